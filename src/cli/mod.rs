@@ -1,0 +1,55 @@
+//! Arguments and printing. One file a subcommand, and no logic.
+
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An equality-saturation optimizer for GPU shaders.
+#[derive(Parser)]
+#[command(name = "satura", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Why a command stopped early.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    /// The command line, or a configuration file that it names, is wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// The work itself could not be done.
+    #[error("{0}")]
+    Input(String),
+}
+
+impl Failure {
+    fn usage(error: impl ToString) -> Self {
+        Self::Usage(error.to_string())
+    }
+
+    fn input(error: impl ToString) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+/// Whether every input succeeded and every check held.
+type Outcome = Result<bool, Failure>;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let outcome: Outcome = match Arguments::parse().command {};
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}

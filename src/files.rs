@@ -1,0 +1,119 @@
+//! Walking trees, and writing files whole or not at all.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+/// The largest file that is read. The largest real shaders are under 2 MiB.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A file or directory could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: cannot {action}: {source}", path.display())]
+pub struct FileError {
+    pub path: PathBuf,
+    action: &'static str,
+    source: io::Error,
+}
+
+fn failed<'a>(action: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> FileError + 'a {
+    move |source| FileError { path: path.to_owned(), action, source }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+    let attempt = || {
+        let file = fs::File::open(path)?;
+        let length = file.metadata()?.len();
+        let mut bytes = Vec::new();
+        if length <= MAX_FILE_BYTES {
+            bytes.reserve(length as usize);
+            // Pipes and devices report no length.
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        }
+        if length.max(bytes.len() as u64) > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(io::Error::other(format!("it is larger than the limit of {limit} MiB")));
+        }
+        Ok(bytes)
+    };
+    attempt().map_err(failed("read", path))
+}
+
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    decode_text(&read(path)?).map_err(failed("read", path))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte order mark, and drops the mark.
+pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = rest.as_chunks::<2>();
+        let units: Vec<u16> = pairs.iter().map(|&pair| unit(pair)).collect();
+        let text = String::from_utf16(&units).ok().filter(|_| odd.is_empty());
+        text.ok_or_else(|| io::Error::other("it is not valid UTF-16"))
+    };
+    let bytes = match bytes {
+        [0xff, 0xfe, rest @ ..] => return utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => return utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+        _ => bytes,
+    };
+    str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
+        let lines = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
+        let (line, column) = lines.fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
+        io::Error::other(format!("line {line}, column {column} is not UTF-8 text"))
+    })
+}
+
+/// Replaces `path` in one step, creating its directory if needed.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let attempt = || {
+        // Renaming over a link would cut it, and over a device would remove it.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fs::write(&target, bytes);
+        }
+        let parent = target.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let directory = parent.unwrap_or(Path::new("."));
+        fs::create_dir_all(directory)?;
+        // Opened by hand, to get the umask's permissions rather than private ones.
+        let create = |name: &Path| fs::File::create_new(name);
+        let mut file = tempfile::Builder::new().prefix(".satura").make_in(directory, create)?;
+        file.write_all(bytes)?;
+        if let Some(metadata) = existing {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        file.persist(&target).map(drop).map_err(|error| error.error)
+    };
+    attempt().map_err(failed("write", path))
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let found = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
+}
+
+/// The files under `root` with one of `extensions`, relative to it and sorted.
+/// Links are followed, except those that lead back into the walk.
+pub fn walk(root: &Path, extensions: &[&str]) -> Vec<Result<PathBuf, FileError>> {
+    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name();
+    let classify = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
+        Ok(entry) => {
+            // macOS leaves `._name` metadata beside files that it copies.
+            let sidecar = entry.file_name().as_encoded_bytes().starts_with(b"._");
+            let wanted = entry.file_type().is_file() && has_extension(entry.path(), extensions);
+            let relative = entry.path().strip_prefix(root).ok()?;
+            (wanted && !sidecar).then(|| Ok(relative.to_owned()))
+        }
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) => {
+            let path = error.path().unwrap_or(root).to_owned();
+            let irrelevant = path.is_symlink() && !has_extension(&path, extensions);
+            let source = error.into_io_error().filter(|_| !irrelevant)?;
+            Some(Err(failed("read", &path)(source)))
+        }
+    };
+    entries.into_iter().filter_map(classify).collect()
+}

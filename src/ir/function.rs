@@ -1,0 +1,380 @@
+//! A function: a skeleton of blocks, and the pure values that it reads.
+//!
+//! Values are interned and never removed, so equal expressions are one
+//! [`Value`] and operands precede their users. Only phis look forward, through
+//! a [`Use`]. An optimization adds values and points the uses at them.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{BlockId, Bounds, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
+
+index_type! {
+    /// A scalar value of one function.
+    Value
+}
+index_type! {
+    /// A value that the skeleton produces.
+    LeafId
+}
+index_type! {
+    /// A place where the skeleton reads a value.
+    UseId
+}
+
+/// An operation applied to values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Ty,
+    pub flags: Flags,
+    /// For an operation that may trap: it runs only where this block dominates.
+    pub pin: Option<BlockId>,
+    pub args: SmallVec<[Value; 4]>,
+}
+
+impl Node {
+    /// An operation without decorations.
+    pub fn new(op: Op, ty: Ty, args: &[Value]) -> Self {
+        Self { op, ty, flags: Flags::FAST, pin: None, args: SmallVec::from_slice(args) }
+    }
+
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    Const(Const),
+    Leaf(LeafId),
+    Node(Node),
+}
+
+/// How a subgroup operation makes its result from the values of other lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneOp {
+    /// Some lane's value of one of the inputs: broadcasts, shuffles and swaps.
+    Shuffle,
+    /// A reduction or an inclusive scan.
+    Reduce(Op),
+    /// An exclusive scan, whose first lane gets the identity.
+    ExclusiveScan(Op),
+}
+
+/// Where a leaf's value comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    /// A parameter, a load or anything else. It is no more uniform than the listed uses.
+    Opaque(Vec<UseId>),
+    /// One input for each predecessor, which is the block of that use.
+    Phi(Vec<UseId>),
+    Lanes(LaneOp, Vec<UseId>),
+    /// Never written. It may differ at every use.
+    Undefined,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Leaf {
+    pub ty: Ty,
+    /// The first point where it is available.
+    pub at: Point,
+    pub source: Source,
+    pub bounds: Bounds,
+    /// It is `RelaxedPrecision`, so it need not equal what its source says.
+    pub relaxed: bool,
+}
+
+impl Leaf {
+    pub fn opaque(ty: Ty, at: Point, bounds: Bounds) -> Self {
+        Self { ty, at, source: Source::Opaque(Vec::new()), bounds, relaxed: false }
+    }
+
+    /// The uses that matter only while this leaf is itself used.
+    pub fn inputs(&self) -> &[UseId] {
+        match &self.source {
+            Source::Phi(inputs) | Source::Lanes(_, inputs) => inputs,
+            Source::Opaque(_) | Source::Undefined => &[],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    pub value: Value,
+    pub at: Point,
+    /// It is an effect's operand or a branch condition, not one of a leaf's [`Leaf::inputs`].
+    pub is_root: bool,
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    #[default]
+    Leave,
+    Jump(BlockId),
+    Branch {
+        condition: UseId,
+        if_true: BlockId,
+        if_false: BlockId,
+    },
+    Switch {
+        selector: UseId,
+        default: BlockId,
+        cases: Vec<(u64, BlockId)>,
+    },
+}
+
+impl Exit {
+    pub fn successors(&self) -> Vec<BlockId> {
+        match self {
+            Exit::Leave => Vec::new(),
+            Exit::Jump(next) => vec![*next],
+            Exit::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Exit::Switch { default, cases, .. } => {
+                cases.iter().map(|case| case.1).chain([*default]).collect()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Block {
+    pub exit: Exit,
+    /// It holds an effect, or something else that cannot move.
+    pub has_effects: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub blocks: Vec<Block>,
+    pub leaves: Vec<Leaf>,
+    pub uses: Vec<Use>,
+    /// Values that the source computed side by side, as the lanes of one vector.
+    pub vectors: Vec<SmallVec<[Value; 4]>>,
+    defs: Vec<Def>,
+    types: Vec<Ty>,
+    /// Where the source computed each value, if it did.
+    sites: Vec<Option<Point>>,
+    /// What each value has been replaced by; itself at first.
+    successors: Vec<Value>,
+    interned: FxHashMap<Def, Value>,
+}
+
+impl Default for Function {
+    /// A function of one empty block.
+    fn default() -> Self {
+        Self {
+            blocks: vec![Block::default()],
+            leaves: Vec::new(),
+            uses: Vec::new(),
+            vectors: Vec::new(),
+            defs: Vec::new(),
+            types: Vec::new(),
+            sites: Vec::new(),
+            successors: Vec::new(),
+            interned: FxHashMap::default(),
+        }
+    }
+}
+
+impl Function {
+    pub fn value_count(&self) -> usize {
+        self.defs.len()
+    }
+
+    /// All values, dead ones too, operands first.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (0..self.defs.len()).map(Value::new)
+    }
+
+    pub fn ty(&self, value: Value) -> Ty {
+        self.types[value.index()]
+    }
+
+    pub fn as_const(&self, value: Value) -> Option<Const> {
+        match self[value] {
+            Def::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    pub fn as_node(&self, value: Value) -> Option<&Node> {
+        match &self[value] {
+            Def::Node(node) => Some(node),
+            _ => None,
+        }
+    }
+
+    pub fn as_leaf(&self, value: Value) -> Option<&Leaf> {
+        match self[value] {
+            Def::Leaf(leaf) => Some(&self.leaves[leaf.index()]),
+            _ => None,
+        }
+    }
+
+    /// The operands of an operation; nothing for other values.
+    pub fn args(&self, value: Value) -> &[Value] {
+        self.as_node(value).map_or(&[], |node| &node.args)
+    }
+
+    pub fn constant(&mut self, constant: Const) -> Value {
+        self.intern(Def::Const(constant), constant.ty)
+    }
+
+    pub fn add_leaf(&mut self, leaf: Leaf) -> Value {
+        let (id, ty) = (LeafId::new(self.leaves.len()), leaf.ty);
+        self.leaves.push(leaf);
+        self.intern(Def::Leaf(id), ty)
+    }
+
+    /// Adds a well-typed operation, folded if its operands are constants.
+    pub fn add(&mut self, mut node: Node) -> Value {
+        let constants: Option<SmallVec<[Const; 4]>> =
+            node.args.iter().map(|&arg| self.as_const(arg)).collect();
+        if let Some(result) = constants.and_then(|args| evaluate(node.op, node.ty, &args)) {
+            return self.constant(result);
+        }
+        // Constants go second, and other operands in order of age.
+        let order = |value: Value| (self.as_const(value).is_some(), value);
+        if node.op.commutes() && order(node.args[0]) > order(node.args[1]) {
+            node.args.swap(0, 1);
+        }
+        let ty = node.ty;
+        self.intern(Def::Node(node), ty)
+    }
+
+    pub fn add_use(&mut self, value: Value, at: Point, is_root: bool) -> UseId {
+        self.uses.push(Use { value, at, is_root });
+        UseId::new(self.uses.len() - 1)
+    }
+
+    fn intern(&mut self, def: Def, ty: Ty) -> Value {
+        *self.interned.entry(def).or_insert_with_key(|def| {
+            let value = Value::new(self.defs.len());
+            self.defs.push(def.clone());
+            self.types.push(ty);
+            self.sites.push(None);
+            self.successors.push(value);
+            value
+        })
+    }
+
+    /// Where the source first computed this value, or one that it replaced.
+    pub fn site(&self, value: Value) -> Option<Point> {
+        self.sites[value.index()]
+    }
+
+    pub fn note_site(&mut self, value: Value, at: Point) {
+        self.sites[value.index()].get_or_insert(at);
+    }
+
+    /// The value that stands where `value` once stood. A hint: the two need not be equal everywhere.
+    pub fn successor(&self, value: Value) -> Value {
+        self.successors[value.index()]
+    }
+
+    /// Points every use at `replacement[value]`. Values beyond the table stay.
+    pub fn replace(&mut self, replacement: &[Value]) {
+        let map =
+            |value: &mut Value| *value = replacement.get(value.index()).copied().unwrap_or(*value);
+        self.uses.iter_mut().for_each(|used| map(&mut used.value));
+        self.successors[..replacement.len()].iter_mut().for_each(map);
+        self.vectors.iter_mut().flatten().for_each(map);
+        for (old, new) in replacement.iter().enumerate() {
+            self.sites[new.index()] = self.sites[new.index()].or(self.sites[old]);
+        }
+    }
+
+    /// Rebuilds the live values, operands first. `step` gets each old value and its
+    /// definition over the new operands, and may return something else to use instead.
+    pub fn rewrite(
+        &mut self,
+        mut step: impl FnMut(&mut Self, Value, &Def) -> Option<Value>,
+    ) -> bool {
+        let live = self.live_values(&self.cfg());
+        let mut replacement: Vec<Value> = self.values().collect();
+        let mut changed = false;
+        for value in self.values().filter(|value| live[value.index()]) {
+            let mut def = self[value].clone();
+            if let Def::Node(node) = &mut def {
+                node.args.iter_mut().for_each(|arg| *arg = replacement[arg.index()]);
+            }
+            let new = match (step(self, value, &def), def) {
+                (Some(new), _) => new,
+                (None, Def::Node(node)) if node.args[..] != *self.args(value) => self.add(node),
+                (None, _) => value,
+            };
+            changed |= new != value;
+            replacement[value.index()] = new;
+        }
+        self.replace(&replacement);
+        changed
+    }
+
+    pub fn cfg(&self) -> Cfg {
+        Cfg::new(&self.blocks.iter().map(|block| block.exit.successors()).collect::<Vec<_>>())
+    }
+
+    /// The inputs of `leaf` that control can reach.
+    pub fn reachable_inputs<'a>(
+        &'a self,
+        leaf: &'a Leaf,
+        cfg: &'a Cfg,
+    ) -> impl Iterator<Item = UseId> + 'a {
+        leaf.inputs().iter().copied().filter(move |&input| match leaf.source {
+            Source::Phi(_) => {
+                let rank = cfg.rank(self[input].at.block);
+                cfg.predecessors(leaf.at.block)
+                    .binary_search_by_key(&rank, |&from| cfg.rank(from))
+                    .is_ok()
+            }
+            _ => true,
+        })
+    }
+
+    /// For each value, whether a reachable root depends on it.
+    pub fn live_values(&self, cfg: &Cfg) -> Vec<bool> {
+        let mut live = vec![false; self.value_count()];
+        let roots = self.uses.iter().filter(|used| used.is_root && cfg.is_reachable(used.at.block));
+        let mut stack: Vec<Value> = roots.map(|used| used.value).collect();
+        while let Some(value) = stack.pop() {
+            if !std::mem::replace(&mut live[value.index()], true) {
+                stack.extend(self.args(value));
+                if let Some(leaf) = self.as_leaf(value) {
+                    stack.extend(self.reachable_inputs(leaf, cfg).map(|input| self[input].value));
+                }
+            }
+        }
+        live
+    }
+
+    /// The reachable roots, and the inputs of live leaves.
+    pub fn live_uses(&self, cfg: &Cfg, live: &[bool]) -> Vec<UseId> {
+        let is_root = |&id: &UseId| self[id].is_root && cfg.is_reachable(self[id].at.block);
+        let leaves = self
+            .values()
+            .filter(|value| live[value.index()])
+            .filter_map(|value| self.as_leaf(value));
+        let inputs = leaves.flat_map(|leaf| self.reachable_inputs(leaf, cfg));
+        (0..self.uses.len()).map(UseId::new).filter(is_root).chain(inputs).collect()
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Def;
+
+    fn index(&self, value: Value) -> &Def {
+        &self.defs[value.index()]
+    }
+}
+
+impl Index<UseId> for Function {
+    type Output = Use;
+
+    fn index(&self, id: UseId) -> &Use {
+        &self.uses[id.index()]
+    }
+}

@@ -1,0 +1,44 @@
+//! The scalar intermediate representation.
+//!
+//! A [`Function`] is a fixed skeleton of blocks, plus pure operations that
+//! float free of it. [`evaluate`] gives each operation its meaning.
+
+mod bounds;
+mod cfg;
+mod eval;
+mod flags;
+mod function;
+mod literal;
+mod op;
+mod ty;
+
+pub use bounds::{Bounds, Range, Uniformity};
+pub use cfg::{BlockId, Cfg, Point};
+pub use eval::evaluate;
+pub use flags::Flags;
+pub use function::{
+    Block, Def, Exit, Function, LaneOp, Leaf, LeafId, Node, Source, Use, UseId, Value,
+};
+pub use literal::Const;
+pub use op::{Op, Slot};
+pub use ty::Ty;
+
+/// Declares a typed index into a table.
+macro_rules! index_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use index_type;

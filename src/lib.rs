@@ -1,0 +1,12 @@
+//! An equality-saturation optimizer for GPU shaders.
+
+// Each module imports only from the groups above it.
+mod files;
+mod sexp;
+
+mod ir;
+
+mod spirv;
+
+#[doc(hidden)]
+pub mod cli;

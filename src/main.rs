@@ -1,0 +1,5 @@
+//! The `satura` command.
+
+fn main() -> std::process::ExitCode {
+    satura::cli::main()
+}

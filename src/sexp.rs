@@ -1,0 +1,162 @@
+//! S-expressions with comments and positions.
+//!
+//! `symbolic_expressions` builds the trees. It knows neither comments nor
+//! positions and it recurses, so the text is scanned and checked first.
+
+use symbolic_expressions as plain;
+
+/// The deepest nesting of parentheses. Longer chains are written with `let`.
+pub const MAX_DEPTH: usize = 200;
+
+/// A place in a text, counted from one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A mistake in a text, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {}, column {}: {message}", at.line, at.column)]
+pub struct TextError {
+    pub at: Position,
+    pub message: String,
+}
+
+impl Position {
+    pub fn error(self, message: impl Into<String>) -> TextError {
+        TextError { at: self, message: message.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sexp {
+    Atom(String, Position),
+    List(Vec<Sexp>, Position),
+}
+
+impl Sexp {
+    pub fn position(&self) -> Position {
+        let (Self::Atom(_, at) | Self::List(_, at)) = self;
+        *at
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> TextError {
+        self.position().error(message)
+    }
+
+    pub fn atom(&self) -> Option<&str> {
+        match self {
+            Self::Atom(text, _) => Some(text),
+            Self::List(..) => None,
+        }
+    }
+
+    /// The head and the rest of a list that starts with an atom.
+    pub fn form(&self) -> Option<(&str, &[Sexp])> {
+        let Self::List(items, _) = self else { return None };
+        let (head, rest) = items.split_first()?;
+        Some((head.atom()?, rest))
+    }
+}
+
+impl std::fmt::Display for Sexp {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Atom(text, _) => out.write_str(text),
+            Self::List(items, _) => {
+                let items: Vec<String> = items.iter().map(Self::to_string).collect();
+                write!(out, "({})", items.join(" "))
+            }
+        }
+    }
+}
+
+/// Reads all top-level lists of `text`. A `;` starts a comment.
+pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
+    let mut forms = Vec::new();
+    // The current form with plain spacing, and where each list and atom of it starts.
+    let mut form = String::new();
+    let mut starts = Vec::new();
+    let mut open = Vec::new();
+    let mut in_atom = false;
+    for (at, character) in significant_characters(text) {
+        let was_in_atom = std::mem::take(&mut in_atom);
+        match character {
+            _ if character.is_whitespace() => form.push(' '),
+            '(' if open.len() == MAX_DEPTH => {
+                return Err(at.error(format!("nested deeper than the limit of {MAX_DEPTH}")));
+            }
+            '(' => {
+                open.push(at);
+                starts.push(at);
+                form.push_str(" (");
+            }
+            ')' => {
+                let start = open.pop().ok_or_else(|| at.error("this `)` closes nothing"))?;
+                form.truncate(form.trim_end().len());
+                form.push_str(") ");
+                if open.is_empty() {
+                    let tree = plain::parser::parse_str(form.trim());
+                    let tree = tree.map_err(|error| start.error(error.to_string()))?;
+                    forms.push(locate(tree, &mut starts.drain(..)));
+                    form.clear();
+                }
+            }
+            _ if character == '"' || character.is_control() => {
+                return Err(at.error(format!("unexpected character {character:?}")));
+            }
+            _ if open.is_empty() => return Err(at.error("expected `(`")),
+            _ => {
+                starts.extend((!was_in_atom).then_some(at));
+                form.push(character);
+                in_atom = true;
+            }
+        }
+    }
+    open.pop().map_or(Ok(forms), |at| Err(at.error("this `(` is never closed")))
+}
+
+/// The characters outside comments. Lines end with LF, CRLF or CR.
+fn significant_characters(text: &str) -> impl Iterator<Item = (Position, char)> {
+    let text = text.trim_start_matches('\u{feff}');
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    lines.zip(1..).flat_map(|(text, line)| {
+        let code = text.chars().take_while(|&character| character != ';').chain([' ']);
+        code.zip(1..).map(move |(character, column)| (Position { line, column }, character))
+    })
+}
+
+fn locate(tree: plain::Sexp, starts: &mut impl Iterator<Item = Position>) -> Sexp {
+    let at = starts.next().unwrap_or_default();
+    match tree {
+        plain::Sexp::String(text) => Sexp::Atom(text, at),
+        plain::Sexp::List(items) => {
+            Sexp::List(items.into_iter().map(|item| locate(item, starts)).collect(), at)
+        }
+        plain::Sexp::Empty => Sexp::List(Vec::new(), at),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_positions_through_comments_tabs_and_line_endings() {
+        let forms = parse("\u{feff}; (\r\n(a\t( b () ) é)\r(c)").unwrap();
+        assert_eq!(forms[0].to_string(), "(a (b ()) é)");
+        let (_, rest) = forms[0].form().unwrap();
+        assert_eq!(rest[1].position(), Position { line: 2, column: 13 });
+        assert_eq!(forms[1].position(), Position { line: 3, column: 1 });
+    }
+
+    #[test]
+    fn errors_say_where() {
+        let message = |text| parse(text).unwrap_err().to_string();
+        assert_eq!(message("(a\n (b)"), "line 1, column 1: this `(` is never closed");
+        assert_eq!(message("(a))"), "line 1, column 4: this `)` closes nothing");
+        assert_eq!(message("\n x"), "line 2, column 2: expected `(`");
+        assert!(message(&"(".repeat(100_000)).contains("limit of 200"));
+    }
+}
