@@ -1,0 +1,130 @@
+//! Running satura and the SPIR-V tools in a scratch directory.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const TARGET_ENV: &str = "vulkan1.2";
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Run {
+    pub command: String,
+    /// `None` after a signal.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| {
+            panic!("cannot run {command:?}: {error}. `.ci/setup` installs the test tools")
+        });
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
+        Self { command: format!("{command:?}"), status: output.status.code(), stdout, stderr }
+    }
+
+    #[track_caller]
+    fn exits(self, status: i32) -> Self {
+        let Self { command, stdout, stderr, .. } = &self;
+        assert_eq!(self.status, Some(status), "{command}\n{stdout}{stderr}");
+        self
+    }
+
+    /// Asserts success, and returns standard output.
+    #[track_caller]
+    pub fn succeeds(self) -> String {
+        self.exits(0).stdout
+    }
+
+    /// Asserts this exit status, and returns standard error.
+    #[track_caller]
+    pub fn fails(self, status: i32) -> String {
+        self.exits(status).stderr
+    }
+}
+
+/// A temporary directory. Commands run inside it, so names are relative to it.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// The path of `name`, whose directory is created.
+    fn place(&self, name: &str) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.place(name), contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
+        let path = self.path(name);
+        fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, program: &str, arguments: &[&str]) -> Run {
+        Run::of(self.command(program).args(arguments))
+    }
+
+    pub fn satura(&self, arguments: &[&str]) -> Run {
+        self.run(env!("CARGO_BIN_EXE_satura"), arguments)
+    }
+
+    /// Compiles GLSL, or assembles a `.spvasm` file, into the module `output`.
+    #[track_caller]
+    pub fn compile_file(&self, source: &Path, output: &str) {
+        let mut command;
+        if source.extension() == Some("spvasm".as_ref()) {
+            command = self.command("spirv-as");
+            command.args(["--target-env", TARGET_ENV]);
+        } else {
+            command = self.command("glslc");
+            command.arg(format!("--target-env={TARGET_ENV}"));
+        }
+        Run::of(command.arg(source).arg("-o").arg(self.place(output))).succeeds();
+    }
+
+    /// Writes `text` to `name`, whose extension gives its kind, and builds `NAME.spv` from it.
+    #[track_caller]
+    pub fn compile(&self, name: &str, text: &str) -> String {
+        let output = format!("{name}.spv");
+        self.write(name, text);
+        self.compile_file(&self.path(name), &output);
+        output
+    }
+
+    #[track_caller]
+    pub fn validate(&self, module: &str) {
+        self.run("spirv-val", &["--target-env", TARGET_ENV, module]).succeeds();
+    }
+
+    #[track_caller]
+    pub fn disassemble(&self, module: &str) -> String {
+        self.run("spirv-dis", &[module]).succeeds()
+    }
+}

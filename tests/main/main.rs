@@ -1,0 +1,6 @@
+//! Tests of the commands, in one binary to save link time. `.ci/setup` installs the tools they run.
+
+mod common;
+mod lavapipe;
+
+mod cases;
