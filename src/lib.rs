@@ -6,6 +6,8 @@ mod sexp;
 
 mod ir;
 
+mod rules;
+
 mod spirv;
 
 #[doc(hidden)]

@@ -1,0 +1,17 @@
+//! The rule language: reading, type checking, and expansion over widths.
+//!
+//! A [`Rule`] is generic. Each choice of its types is an [`Instance`], which is
+//! what the optimizer matches and the prover proves.
+
+mod body;
+mod guard;
+mod instance;
+mod pattern;
+mod rule;
+mod set;
+mod template;
+
+pub use guard::{Guard, Hint};
+pub use instance::{Expr, ExprId, Instance, Variable};
+pub use rule::{Kind, Rule};
+pub use set::{RuleError, RuleId, RuleSet};

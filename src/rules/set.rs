@@ -1,0 +1,141 @@
+//! Sets of rules: the built-in one, and those read from files.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::{Rule, template};
+use crate::files::{self, FileError};
+use crate::ir::index_type;
+use crate::sexp::{self, TextError};
+
+macro_rules! embed {
+    ($($family:literal)*) => {
+        &[$(($family, include_str!(concat!("../../rules/", $family, ".rules")))),*]
+    };
+}
+
+/// The files of `rules/`.
+pub(super) const BUILTIN: &[(&str, &str)] = embed! {
+    "casts"
+};
+
+index_type! {
+    /// A rule of one [`RuleSet`].
+    RuleId
+}
+
+/// Rules could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RuleError {
+    /// A file could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A file has a mistake.
+    #[error("{file}: {cause}")]
+    Text {
+        /// The file's name.
+        file: String,
+        /// The mistake, and where it is.
+        cause: TextError,
+    },
+    /// A directory has no rule file.
+    #[error("{}: there is no .rules file here", .0.display())]
+    NoRules(PathBuf),
+}
+
+/// Rules with distinct names, in a fixed order. Cloning is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct RuleSet {
+    rules: Arc<Vec<Arc<Rule>>>,
+}
+
+impl RuleSet {
+    /// The rules that ship with satura.
+    pub fn builtin() -> Self {
+        static RULES: OnceLock<RuleSet> = OnceLock::new();
+        // The tests check these files, so each body can wait until it is needed.
+        let read = |&(family, text): &(&str, &str)| read_headers(family, text).unwrap_or_default();
+        let all = || Self { rules: Arc::new(BUILTIN.iter().flat_map(read).collect()) };
+        RULES.get_or_init(all).clone()
+    }
+
+    /// Reads and checks the text of one file. The stem of its name is its rules' family.
+    pub fn parse(file_name: &str, text: &str) -> Result<Self, RuleError> {
+        let mut set = Self::default();
+        set.add_file(file_name, text)?;
+        Ok(set)
+    }
+
+    /// Reads one file, or every `.rules` file under a directory.
+    pub fn load(path: &Path) -> Result<Self, RuleError> {
+        let mut paths = vec![path.to_owned()];
+        if path.is_dir() {
+            let found = files::walk(path, &["rules"]).into_iter();
+            paths = found.map(|file| Ok(path.join(file?))).collect::<Result<_, FileError>>()?;
+        }
+        if paths.is_empty() {
+            return Err(RuleError::NoRules(path.to_owned()));
+        }
+        let mut set = Self::default();
+        for path in paths {
+            set.add_file(&path.to_string_lossy(), &files::read_text(&path)?)?;
+        }
+        Ok(set)
+    }
+
+    fn add_file(&mut self, file: &str, text: &str) -> Result<(), RuleError> {
+        let failed = |cause| RuleError::Text { file: file.to_owned(), cause };
+        let family = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
+        let added = read_headers(&family, text).map_err(failed)?;
+        let mut names: FxHashSet<&str> = self.rules.iter().map(|rule| &*rule.name).collect();
+        for rule in &added {
+            if !names.insert(&rule.name) {
+                return Err(failed(rule.error(format!("another rule is named `{}`", rule.name))));
+            }
+            rule.check().map_err(failed)?;
+        }
+        Arc::make_mut(&mut self.rules).extend(added);
+        Ok(())
+    }
+
+    /// Adds the rules of `other`. Each replaces any rule that has its name.
+    pub fn extend(&mut self, other: &Self) {
+        let names: FxHashSet<&str> = other.rules.iter().map(|rule| &*rule.name).collect();
+        self.retain(|rule| !names.contains(&*rule.name));
+        Arc::make_mut(&mut self.rules).extend(other.rules.iter().cloned());
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(&Rule) -> bool) {
+        Arc::make_mut(&mut self.rules).retain(|rule| keep(rule));
+    }
+
+    /// The number of rules.
+    pub fn len(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// Whether there is no rule.
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    pub(crate) fn rule(&self, id: RuleId) -> &Rule {
+        &self.rules[id.index()]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
+        self.rules.iter().enumerate().map(|(index, rule)| (RuleId::new(index), &**rule))
+    }
+}
+
+fn read_headers(family: &str, text: &str) -> Result<Vec<Arc<Rule>>, TextError> {
+    let family: Arc<str> = family.into();
+    let templates = template::expand(sexp::parse(text)?)?;
+    templates
+        .into_iter()
+        .map(|template| Rule::new(family.clone(), template).map(Arc::new))
+        .collect()
+}
