@@ -117,3 +117,40 @@ pub fn walk(root: &Path, extensions: &[&str]) -> Vec<Result<PathBuf, FileError>>
     };
     entries.into_iter().filter_map(classify).collect()
 }
+
+pub fn create_directory(path: &Path) -> Result<(), FileError> {
+    fs::create_dir_all(path).map_err(failed("create the directory", path))
+}
+
+/// The length of a file, or zero if it is not known.
+pub fn size(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |metadata| metadata.len())
+}
+
+/// A relative path as reports spell it, the same on every system.
+pub fn portable_name(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// The old and the new version of one file.
+pub struct Pair {
+    pub name: String,
+    pub old: PathBuf,
+    pub new: PathBuf,
+}
+
+/// Two files, or each file of the tree `old` with its namesake under `new`, which may be missing.
+pub fn pairs(old: &Path, new: &Path, extensions: &[&str]) -> Result<Vec<Pair>, FileError> {
+    let is_tree =
+        |path| fs::metadata(path).map(|found| found.is_dir()).map_err(failed("read", path));
+    let pair = |name: &Path, old, new| Pair { name: portable_name(name), old, new };
+    let name = Path::new(old.file_name().unwrap_or_default());
+    match (is_tree(old)?, is_tree(new)?) {
+        (false, false) => Ok(vec![pair(name, old.into(), new.into())]),
+        (false, true) => Ok(vec![pair(name, old.into(), new.join(name))]),
+        (true, false) => Err(failed("read", new)(io::ErrorKind::NotADirectory.into())),
+        (true, true) => (walk(old, extensions).into_iter())
+            .map(|name| name.map(|name| pair(&name, old.join(&name), new.join(&name))))
+            .collect(),
+    }
+}

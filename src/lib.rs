@@ -10,5 +10,9 @@ mod rules;
 
 mod spirv;
 
+mod driver;
+
+mod batch;
+
 #[doc(hidden)]
 pub mod cli;

@@ -2,6 +2,9 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod measure;
+mod terminal;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -15,7 +18,11 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Measure(measure::Arguments),
+    #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
+    DriverWorker(measure::WorkerArguments),
+}
 
 /// Why a command stopped early.
 #[derive(Debug, thiserror::Error)]
@@ -43,12 +50,15 @@ type Outcome = Result<bool, Failure>;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let outcome: Outcome = match Arguments::parse().command {};
+    let outcome: Outcome = match Arguments::parse().command {
+        Command::Measure(arguments) => measure::run(arguments),
+        Command::DriverWorker(arguments) => measure::serve(arguments),
+    };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(failure) => {
-            eprintln!("error: {failure}");
+            terminal::error(&failure);
             ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }

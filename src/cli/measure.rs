@@ -1,0 +1,150 @@
+//! `satura measure`, and the worker processes behind it.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::terminal::{self, Threads, counted};
+use super::{Failure, Outcome};
+use crate::batch::{Cache, Comparison, Digest, Meter, digest};
+use crate::driver::{self, Driver};
+use crate::files;
+
+pub const DEFAULT_CHIP: &str = "navi21";
+/// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.
+const RADV_LINES: [&str; 8] = [
+    "VALU",
+    "Instructions",
+    "SALU",
+    "VMEM",
+    "Inverse Throughput",
+    "VGPRs",
+    "Spilled VGPRs",
+    "Subgroups per SIMD",
+];
+const EXTREMES: usize = 5;
+
+const EXAMPLES: &str = "\
+Examples:
+  satura measure shaders optimized
+  satura measure a.spv a.opt.spv --gpu gfx1201     RDNA 4, with no GPU present
+  satura measure shaders optimized --gpu geforce --json";
+
+/// Compare two files or trees by the statistics of a real Vulkan driver
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The original .spv file, or a tree of them
+    old: PathBuf,
+    /// The optimized file, or a tree with the same names
+    new: PathBuf,
+    #[command(flatten)]
+    device: DeviceArguments,
+    /// Leave out the files whose path in the tree contains TEXT
+    #[arg(long, value_name = "TEXT", value_delimiter = ',')]
+    exclude: Vec<String>,
+    /// Keep statistics here, and reuse those of the same module and driver
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Print every statistic of every shader as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+#[derive(clap::Args)]
+pub struct DeviceArguments {
+    /// Part of an installed GPU's name, or an AMD chip, which need not be present: vega10,
+    /// navi21, navi31, gfx1201... [default: any GPU with statistics, else an AMD chip]
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<String>,
+    /// How long the driver may take over one module
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+}
+
+impl DeviceArguments {
+    pub fn open(&self, fallback: &str) -> Result<Driver, Failure> {
+        let program = std::env::current_exe().map_err(Failure::input)?;
+        let limit = Duration::from_secs(self.timeout.into());
+        Driver::open(program, self.gpu.as_deref(), fallback, limit).map_err(Failure::usage)
+    }
+}
+
+/// Differs between any two compilers, and between releases that could build other pipelines.
+pub fn fingerprint(driver: &Driver) -> Digest {
+    let driver::Identity { device, driver, build } = &driver.identity;
+    digest([env!("CARGO_PKG_VERSION").as_bytes(), device.as_bytes(), driver.as_bytes(), build])
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let Arguments { old, new, device, exclude, cache, json, threads } = arguments;
+    let mut pairs = files::pairs(&old, &new, &["spv"]).map_err(Failure::input)?;
+    pairs.retain(|pair| !exclude.iter().any(|text| pair.name.contains(text)));
+    if pairs.is_empty() {
+        return Err(Failure::input(format!("{}: there is no .spv file to measure", old.display())));
+    }
+    let driver = device.open(DEFAULT_CHIP)?;
+    let cache = cache.map(|directory| Cache::open(&directory, fingerprint(&driver))).transpose();
+    let meter = Meter { driver: &driver, cache: cache.map_err(Failure::input)? };
+    let comparison = threads.run(false, |pool| meter.compare(&pairs, pool));
+    let comparison = comparison.map_err(Failure::input)?;
+
+    let Comparison { shaders, lost, failed, skipped, .. } = &comparison;
+    skipped.iter().for_each(|problem| terminal::warning(&problem.cause));
+    failed.iter().chain(lost).for_each(|problem| terminal::error(&problem.cause));
+    terminal::print(match json {
+        true => serde_json::to_string_pretty(&comparison).map_err(Failure::input)? + "\n",
+        false => summary(&comparison),
+    })?;
+    Ok(lost.is_empty() && failed.is_empty() && !shaders.is_empty())
+}
+
+fn summary(comparison: &Comparison) -> String {
+    let Comparison { device, driver, headline, statistics, folders, shaders, .. } = comparison;
+    let mut text = format!(
+        "{device}, {driver}: {}, {} lost, {} not measured\n",
+        counted(shaders.len() as u64, "shader"),
+        comparison.lost.len(),
+        comparison.failed.len() + comparison.skipped.len(),
+    );
+    if shaders.is_empty() {
+        return text;
+    }
+    let radv = RADV_LINES.iter().map(|&name| Some((name, statistics.get(name)?)));
+    let all = || statistics.iter().map(|(name, change)| (name.as_str(), change)).collect();
+    text += &terminal::table(&radv.collect::<Option<Vec<_>>>().unwrap_or_else(all), 0);
+    if !folders.is_empty() {
+        let rows: Vec<_> = folders.iter().map(|(name, change)| (name.as_str(), change)).collect();
+        text += &format!("\n{headline} by folder\n{}", terminal::table(&rows, 0));
+    }
+    let mut moves: Vec<(f64, f64, &str)> = (shaders.iter())
+        .filter_map(|shader| {
+            let (before, after) = shader.statistics.get(headline)?;
+            Some((after - before, *before, shader.name.as_str()))
+        })
+        .collect();
+    for (title, sign) in [("helped", -1.0), ("hurt", 1.0)] {
+        moves.sort_by(|a, b| (sign * b.0).total_cmp(&(sign * a.0)));
+        let extremes = moves.iter().take(EXTREMES).filter(|entry| sign * entry.0 > 0.0);
+        let lines: String = extremes
+            .map(|(change, before, name)| format!("{before:8} {change:<+6} {name}\n"))
+            .collect();
+        if !lines.is_empty() && shaders.len() > 1 {
+            text += &format!("\n{headline} most {title}\n{lines}");
+        }
+    }
+    text
+}
+
+#[derive(clap::Args)]
+pub struct WorkerArguments {
+    device: String,
+}
+
+pub fn serve(arguments: WorkerArguments) -> Outcome {
+    driver::serve(arguments.device, io::stdin(), io::stdout()).map_err(Failure::input)?;
+    Ok(true)
+}

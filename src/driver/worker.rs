@@ -1,0 +1,106 @@
+//! Both ends of the pipe to a process that holds the driver.
+//!
+//! A request is a length and a module. A reply is a marked line of JSON: first the device's
+//! identity, then one for each request.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::vulkan::Device;
+use super::{Identity, Statistics, Unmeasured};
+
+/// Tells replies from whatever the driver prints.
+pub const MARK: &str = "satura-reply ";
+/// Shader compilers recurse deeply.
+const COMPILER_STACK_BYTES: usize = 64 << 20;
+
+pub type Answer = Result<Statistics, Unmeasured>;
+
+/// A running worker. Dropping it ends the process.
+pub struct Worker {
+    process: Child,
+    replies: Receiver<Vec<u8>>,
+}
+
+impl Worker {
+    pub fn start(mut command: Command, limit: Duration) -> Result<(Self, Identity), String> {
+        let cannot_start = |error| format!("cannot start a worker process: {error}");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = command.spawn().map_err(cannot_start)?;
+        let output = process.stdout.take().map(BufReader::new);
+        let (sender, replies) = mpsc::channel();
+        let worker = Self { process, replies };
+        let forward = move || {
+            let lines = output.into_iter().flat_map(|output| output.split(b'\n'));
+            let mut replies = (lines.map_while(Result::ok))
+                .filter_map(|line| line.strip_prefix(MARK.as_bytes()).map(<[u8]>::to_vec));
+            replies.try_for_each(|reply| sender.send(reply))
+        };
+        thread::Builder::new().spawn(forward).map_err(cannot_start)?;
+        match worker.receive::<Result<Identity, String>>(limit) {
+            Ok(identity) => Ok((worker, identity?)),
+            // RADV aborts on the name of a chip that it does not know.
+            Err(_) => Err("the driver stopped while opening the device".into()),
+        }
+    }
+
+    /// The outer error means that this worker is of no further use.
+    pub fn ask(&mut self, module: &[u8], limit: Duration) -> Result<Answer, Unmeasured> {
+        let input = self.process.stdin.as_mut().ok_or(Unmeasured::Crashed)?;
+        let length = (module.len() as u64).to_le_bytes();
+        let sent = input.write_all(&length).and_then(|()| input.write_all(module));
+        sent.map_err(|_| Unmeasured::Crashed)?;
+        self.receive(limit)
+    }
+
+    fn receive<T: DeserializeOwned>(&self, limit: Duration) -> Result<T, Unmeasured> {
+        match self.replies.recv_timeout(limit) {
+            Ok(reply) => serde_json::from_slice(&reply).map_err(|_| Unmeasured::Crashed),
+            Err(RecvTimeoutError::Timeout) => Err(Unmeasured::TimedOut(limit.as_secs())),
+            Err(RecvTimeoutError::Disconnected) => Err(Unmeasured::Crashed),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Either fails only if the process is already gone.
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+/// Answers requests with the first device whose name contains `name`, until `input` ends.
+pub fn serve(
+    name: String,
+    mut input: impl Read,
+    mut output: impl Write + Send + 'static,
+) -> io::Result<()> {
+    let (sender, requests) = mpsc::channel::<Vec<u8>>();
+    let compile = move || {
+        let device = Device::open(&name);
+        reply(&mut output, device.as_ref().map(|device| &device.identity))?;
+        let Ok(device) = device else { return Ok(()) };
+        requests.iter().try_for_each(|module| reply(&mut output, device.measure(&module)))
+    };
+    // This thread only reads, so it sees the parent go even while the driver hangs.
+    thread::Builder::new().stack_size(COMPILER_STACK_BYTES).spawn(compile)?;
+    let mut length = [0; 8];
+    while input.read_exact(&mut length).is_ok() {
+        let mut module = Vec::new();
+        input.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut module)?;
+        sender.send(module).map_err(io::Error::other)?;
+    }
+    Ok(())
+}
+
+fn reply(output: &mut impl Write, message: impl Serialize) -> io::Result<()> {
+    writeln!(output, "\n{MARK}{}", serde_json::to_string(&message)?)?;
+    output.flush()
+}
