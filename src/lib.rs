@@ -6,6 +6,8 @@ mod sexp;
 
 mod ir;
 
+mod facts;
+
 mod rules;
 
 mod spirv;

@@ -1,0 +1,16 @@
+//! What is known about values: abstract values, transfer functions and whole-function analyses.
+//!
+//! A range describes a value whenever it is defined, and covers every result that Vulkan permits:
+//! either neighbour of an inexact result, the error of approximate operations, and subnormals
+//! flushed at any step. It never relies on the `NotNaN` and `NotInf` flags.
+
+mod float;
+mod int;
+mod rounding;
+mod transfer;
+mod value;
+
+pub use float::FloatFacts;
+pub use int::IntFacts;
+pub use transfer::{Relation, is_defined_for, may_wrap, transfer};
+pub use value::Facts;
