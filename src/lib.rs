@@ -12,6 +12,7 @@ mod rules;
 
 mod spirv;
 
+mod check;
 mod driver;
 
 mod batch;

@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod check;
 mod measure;
 mod terminal;
 
@@ -19,6 +20,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Arguments),
     Measure(measure::Arguments),
     #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
     DriverWorker(measure::WorkerArguments),
@@ -51,6 +53,7 @@ type Outcome = Result<bool, Failure>;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Measure(arguments) => measure::run(arguments),
         Command::DriverWorker(arguments) => measure::serve(arguments),
     };

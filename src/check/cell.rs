@@ -1,0 +1,219 @@
+//! One scalar of a running shader, and what is known of how it came about.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign};
+
+use half::f16;
+
+use super::place::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Bool,
+    Unsigned,
+    Signed,
+    Float,
+    Pointer,
+    /// An image, a sampler or any other opaque object.
+    Handle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalar {
+    pub kind: Kind,
+    /// From 1 to 64.
+    pub width: u8,
+}
+
+impl Scalar {
+    pub const BOOL: Self = Self::new(Kind::Bool, 1);
+    pub const WORD: Self = Self::new(Kind::Unsigned, 32);
+    pub const HANDLE: Self = Self::new(Kind::Handle, 64);
+
+    pub const fn new(kind: Kind, width: u8) -> Self {
+        Self { kind, width }
+    }
+
+    pub fn is_float(self) -> bool {
+        self.kind == Kind::Float
+    }
+
+    pub fn bytes(self) -> u64 {
+        u64::from(self.width.div_ceil(8))
+    }
+
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.width)
+    }
+
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.width - 1)
+    }
+
+    pub fn signed(self, bits: u64) -> i64 {
+        (bits << (64 - self.width)) as i64 >> (64 - self.width)
+    }
+
+    /// The number that `bits` stand for, read as a float of this width.
+    pub fn decode(self, bits: u64) -> f64 {
+        match self.width {
+            32 => f32::from_bits(bits as u32).into(),
+            16 => f16::from_bits(bits as u16).to_f64(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    /// The bits of the float of this width that is nearest to `value`.
+    pub fn encode(self, value: f64) -> u64 {
+        match self.width {
+            32 => (value as f32).to_bits().into(),
+            16 => f16::from_f32(narrowed_to_odd(value)).to_bits().into(),
+            _ => value.to_bits(),
+        }
+    }
+
+    pub fn round(self, value: f64) -> f64 {
+        self.decode(self.encode(value))
+    }
+
+    pub fn show(self, bits: u64) -> String {
+        match self.kind {
+            Kind::Bool => (bits != 0).to_string(),
+            Kind::Float if self.width == 64 => format!("{:?}", self.decode(bits)),
+            Kind::Float => format!("{:?}", self.decode(bits) as f32),
+            Kind::Signed if self.signed(bits).unsigned_abs() < 1 << 16 => {
+                self.signed(bits).to_string()
+            }
+            _ if bits < 1 << 16 => bits.to_string(),
+            _ => format!("{bits:#x}"),
+        }
+    }
+}
+
+/// A single-precision value that rounds to half precision as `value` itself would.
+fn narrowed_to_odd(value: f64) -> f32 {
+    let near = value as f32;
+    match f64::from(near) {
+        _ if near.to_bits() & 1 == 1 || !near.is_finite() => near,
+        wide if wide < value => near.next_up(),
+        wide if wide > value => near.next_down(),
+        _ => near,
+    }
+}
+
+/// A set of remarks on a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks(u16);
+
+impl Marks {
+    pub const NONE: Self = Self(0);
+    pub const UNDEFINED: Self = Self(1);
+    /// It depends on float arithmetic that may be rearranged.
+    pub const ROUNDED: Self = Self(2);
+    /// It depends on float arithmetic that may ignore NaN, infinity and the sign of zero.
+    pub const LAX: Self = Self(4);
+    /// It depends on a choice that an optimizer may make differently.
+    pub const FREE: Self = Self(8);
+    /// It depends on an input that is not ordinary.
+    pub const EXTREME: Self = Self(16);
+    /// It depends on a signed remainder of a negative number, which only some devices define.
+    pub const NEGATIVE_REMAINDER: Self = Self(32);
+    /// The marks that pass from operands to results. The others survive only moves.
+    pub const INHERITED: Self = Self(63);
+    /// A NaN whose sign and payload are the device's choice.
+    pub const COMPUTED_NAN: Self = Self(64);
+    /// An integer that holds the bits of a float.
+    pub const FLOAT_BITS: Self = Self(128);
+    /// [`Cell::precise`] is filled in.
+    pub const SHADOWED: Self = Self(256);
+
+    /// Whether any of `other` is present.
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn inherited(self) -> Self {
+        self & Self::INHERITED
+    }
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Marks {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl BitAnd for Marks {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    /// Zero-extended. A pointer's are a byte offset, or the index of a cell if it is local.
+    pub bits: u64,
+    /// The same float, computed in double precision along the same path.
+    pub precise: f64,
+    /// Where a pointer points, or which sampler goes with an image.
+    pub place: Place,
+    pub marks: Marks,
+}
+
+impl Cell {
+    pub const UNDEFINED: Self = Self::marked(0, Marks::UNDEFINED);
+
+    pub const fn new(bits: u64) -> Self {
+        Self::marked(bits, Marks::NONE)
+    }
+
+    pub const fn marked(bits: u64, marks: Marks) -> Self {
+        Self { bits, precise: 0.0, place: Place::ADDRESSED, marks }
+    }
+
+    pub fn is_undefined(&self) -> bool {
+        self.marks.has(Marks::UNDEFINED)
+    }
+
+    /// The best known value of this float of type `ty`.
+    pub fn precise(&self, ty: Scalar) -> f64 {
+        if self.marks.has(Marks::SHADOWED) { self.precise } else { ty.decode(self.bits) }
+    }
+}
+
+/// Whether the float tolerance covers an input of this value.
+pub fn is_ordinary(value: f64) -> bool {
+    value == 0.0 || (1.0 / 1024.0..=1024.0).contains(&value.abs())
+}
+
+/// Combines two numbers into one that looks random.
+pub fn mix(a: u64, b: u64) -> u64 {
+    let fold = |x: u64, y: u64| {
+        let product = u128::from(x) * u128::from(y);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let first = fold(a ^ 0x2545_f491_4f6c_dd1d, 0x9e37_79b9_7f4a_7c15);
+    fold(first.wrapping_add(b), 0xd6e8_feb8_6659_fd93)
+}
+
+/// A number in [0, 1) from the upper bits of `random`.
+pub fn fraction(random: u64) -> f64 {
+    (random >> 11) as f64 / (1u64 << 53) as f64
+}

@@ -1,0 +1,227 @@
+//! Types, constants, global variables and execution modes.
+
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, FPFastMathMode, StorageClass};
+
+use super::types::{Layout, Shape};
+use super::{Decoded, Decoder, Unsupported};
+use crate::check::cell::{Cell, Marks};
+use crate::check::place::{Address, Place, Region, SLOT_BYTES};
+use crate::check::program::{Output, Span};
+use crate::check::run::fold;
+use crate::spirv::{Id, Inst, Module, Op};
+
+impl Decoder<'_> {
+    /// Leaves the steps that initialize global variables at the start of the program.
+    pub(super) fn globals(&mut self) -> Decoded {
+        let module = self.request.module;
+        for inst in &module.globals {
+            self.op = inst.op;
+            match inst.op {
+                Op::Variable => self.global_variable(inst)?,
+                op if op.is_type() || op == Op::TypeForwardPointer => {
+                    self.types.declare(inst, self.known(inst.word(1)).unwrap_or(0))?;
+                }
+                _ if inst.ty == 0 || self.types.get(inst.ty).cells == 0 => {}
+                _ => self.global_constant(inst)?,
+            }
+        }
+        self.program.outputs.sort_by_key(|output| output.address);
+        self.execution_modes();
+        Ok(())
+    }
+
+    fn global_constant(&mut self, inst: &Inst) -> Decoded {
+        let span = self.result(inst)?;
+        let first_step = self.program.steps.len();
+        let literal = match inst.op {
+            Op::Constant | Op::SpecConstant => {
+                Some(u64::from(inst.word(0)) | u64::from(inst.word(1)) << 32)
+            }
+            Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
+            Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => Some(0),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                self.instruction(&Inst { op: Op::CompositeConstruct, ..inst.clone() })?;
+                None
+            }
+            Op::SpecConstantOp => {
+                let op = Op::from_u32(inst.word(0)).ok_or(Unsupported::Instruction(inst.op))?;
+                let operands = inst.operands.iter().skip(1).copied();
+                self.instruction(&Inst::new(op, inst.ty, inst.id, operands))?;
+                None
+            }
+            Op::Undef => None,
+            _ => return Err(Unsupported::Instruction(inst.op)),
+        };
+        if let Some(bits) = literal {
+            let bits = self.specialized(inst.id, span, bits & span.ty.mask());
+            self.program.cells[span.range()].fill(Cell::new(bits));
+        }
+        for step in self.program.steps.split_off(first_step) {
+            fold(&step, &mut self.program.cells).ok_or(Unsupported::Instruction(inst.op))?;
+        }
+        self.values.entry(inst.id).and_modify(|value| value.is_constant = true);
+        Ok(())
+    }
+
+    fn specialized(&mut self, id: Id, span: Span, default: u64) -> u64 {
+        let Some(number) = self.types.decorations.get(id, None, Decoration::SpecId) else {
+            return default;
+        };
+        let address = Address { place: Place::of(Region::Specialization(number)), offset: 0 };
+        let bits = self.request.specialization.value(address, span.ty, default);
+        if bits != default {
+            self.program.specialized.push((address, span.ty, bits));
+        }
+        bits
+    }
+
+    fn global_variable(&mut self, inst: &Inst) -> Decoded {
+        let (storage, pointee) = self.pointer_type(inst.ty)?;
+        if self.is_local(inst.ty) {
+            let contents = self.variable(inst)?;
+            if storage == Some(StorageClass::Output) {
+                self.output(inst.id, pointee, contents)?;
+            }
+            return Ok(());
+        }
+        let decorations = &self.types.decorations;
+        let get = |decoration| decorations.get(inst.id, None, decoration).unwrap_or(0);
+        let (set, binding) = (get(Decoration::DescriptorSet), get(Decoration::Binding));
+        let block = self.types.part(pointee, 0).map_or(pointee, |(element, _)| element);
+        let is_buffer =
+            [pointee, block].map(|ty| decorations.has(ty, None, Decoration::BufferBlock));
+        let region = match storage {
+            Some(StorageClass::Input) => self.interface(inst.id, pointee, 0),
+            Some(StorageClass::PushConstant) => Region::PushConstants,
+            Some(StorageClass::Workgroup) => Region::Shared(self.shared_number(inst.id)),
+            Some(StorageClass::Uniform | StorageClass::UniformConstant)
+                if is_buffer == [false; 2] =>
+            {
+                Region::Uniform { set, binding }
+            }
+            Some(StorageClass::Uniform | StorageClass::StorageBuffer) => {
+                Region::Storage { set, binding }
+            }
+            _ => return Err(Unsupported::Instruction(inst.op)),
+        };
+        let mut layout = Layout::new(storage);
+        layout.sharing = layout.sharing.max(decorations.sharing(inst.id, None));
+        self.fix_pointer(inst, Cell { place: Place::of(region), ..Cell::new(0) })?;
+        self.values.entry(inst.id).and_modify(|value| value.layout = Some(layout));
+        Ok(())
+    }
+
+    /// What an input or output variable, or else its member, is known as outside.
+    fn interface(&self, variable: Id, ty: Id, member: u32) -> Region {
+        let decorations = &self.types.decorations;
+        let get = |decoration| {
+            let own = decorations.get(variable, None, decoration);
+            own.or_else(|| decorations.get(ty, Some(member), decoration))
+        };
+        let number = |decoration| get(decoration).unwrap_or(0);
+        let component = number(Decoration::Component) | number(Decoration::Index) << 2;
+        let location = Region::Location { location: number(Decoration::Location), component };
+        get(Decoration::BuiltIn).map_or(location, Region::BuiltIn)
+    }
+
+    fn output(&mut self, variable: Id, ty: Id, contents: Span) -> Decoded {
+        // Every entry point lists its outputs, and those of others may share their locations.
+        if !self.request.entry.ids().any(|id| id == variable) {
+            return Ok(());
+        }
+        let parts = match &self.types.get(ty).shape {
+            Shape::Struct(members) => members.clone(),
+            _ => vec![(ty, 0)],
+        };
+        let (mut previous, mut slot) = (None, 0);
+        for (member, (part, first)) in (0..).zip(parts) {
+            let place = Place::of(self.interface(variable, ty, member));
+            if previous.replace(place) != Some(place) {
+                slot = 0;
+            }
+            let is_invariant = [(variable, None), (ty, Some(member))]
+                .iter()
+                .any(|&(id, member)| self.types.decorations.has(id, member, Decoration::Invariant));
+            for (register, field) in (contents.start + first..).zip(self.fields(part, None)?) {
+                let address = Address { place, offset: slot * SLOT_BYTES };
+                self.program.outputs.push(Output { address, register, ty: field.ty, is_invariant });
+                slot += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of the original's workgroup variable that corresponds to `id`.
+    fn shared_number(&self, id: Id) -> u32 {
+        fn shared(module: &Module) -> Vec<Id> {
+            let is_shared = |inst: &&Inst| {
+                inst.op == Op::Variable && inst.word(0) == StorageClass::Workgroup as u32
+            };
+            module.globals.iter().filter(is_shared).map(|inst| inst.id).collect()
+        }
+        fn name(module: &Module, id: Id) -> Option<String> {
+            let names = |inst: &&Inst| inst.op == Op::Name && inst.word(0) == id;
+            module.preamble.iter().find(names).map(|inst| inst.string(1))
+        }
+        let (module, original) = (self.request.module, self.request.original);
+        let (ours, theirs) = (shared(module), shared(original));
+        let position = |ids: &[Id]| ids.iter().position(|&other| other == id);
+        let found = if ours.len() == theirs.len() {
+            position(&ours)
+        } else {
+            let by_name = |wanted| {
+                theirs.iter().position(|&other| name(original, other).as_ref() == Some(&wanted))
+            };
+            name(module, id).and_then(by_name).or_else(|| position(&theirs))
+        };
+        found.or_else(|| position(&ours)).unwrap_or(0) as u32
+    }
+
+    fn execution_modes(&mut self) {
+        let (module, function) = (self.request.module, self.request.entry.word(1));
+        let modes = module.preamble.iter().filter(|inst| {
+            matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId) && inst.word(0) == function
+        });
+        let slot = |width: u32| (width as usize / 32).min(2);
+        let mut usual = [Marks::ROUNDED | Marks::LAX; 3];
+        let mut declared = None;
+        for mode in modes {
+            let known = |index: usize| self.known(mode.word(index)).unwrap_or(0) as u32;
+            match ExecutionMode::from_u32(mode.word(1)) {
+                Some(ExecutionMode::LocalSize) => {
+                    self.program.workgroup_size = [2, 3, 4].map(|index| mode.word(index));
+                }
+                Some(ExecutionMode::LocalSizeId) => {
+                    self.program.workgroup_size = [2, 3, 4].map(known)
+                }
+                Some(ExecutionMode::SignedZeroInfNanPreserve) => {
+                    usual[slot(mode.word(2))] = Marks::ROUNDED;
+                }
+                Some(ExecutionMode::FPFastMathDefault) => {
+                    let width = self.types.get(mode.word(2)).scalar.width;
+                    declared.get_or_insert([Marks::NONE; 3])[slot(width.into())] =
+                        latitude_of(known(3));
+                }
+                _ => {}
+            }
+        }
+        self.default_latitude = declared.unwrap_or(usual);
+        let is_size = |inst: &&Inst| {
+            let built_in = self.types.decorations.get(inst.id, None, Decoration::BuiltIn);
+            built_in == Some(BuiltIn::WorkgroupSize as u32)
+        };
+        if let Some(value) =
+            module.globals.iter().find(is_size).and_then(|at| self.values.get(&at.id))
+            && let [x, y, z] = self.program.cells[value.span.range()]
+        {
+            self.program.workgroup_size = [x, y, z].map(|cell| cell.bits as u32);
+        }
+    }
+}
+
+/// The marks that go with a set of fast-math flags.
+pub(super) fn latitude_of(flags: u32) -> Marks {
+    let specials = (FPFastMathMode::NOT_NAN | FPFastMathMode::NOT_INF | FPFastMathMode::NSZ).bits();
+    let is_fast = flags & FPFastMathMode::FAST.bits() != 0;
+    Marks::LAX.when(flags & specials != 0 || is_fast) | Marks::ROUNDED.when(flags & !specials != 0)
+}

@@ -1,0 +1,136 @@
+//! The steps that reach outside the invocation.
+
+use super::float::{greater, lesser};
+use super::{Event, Run, Site, Stop, opaque};
+use crate::check::cell::{Cell, Marks, Scalar};
+use crate::check::place::{Address, Region};
+use crate::check::program::{Access, Atomic, Opaque, Operation, Sharing};
+use crate::spirv::Op;
+
+impl Run<'_> {
+    pub(super) fn record(&mut self, site: Site, ty: Scalar, cell: Cell) {
+        let trace = &mut self.machine.trace;
+        trace.steps += 1;
+        trace.effects.push(Event { site, ty, cell, way: trace.way });
+    }
+
+    /// Lets other invocations change the memory that they share with this one.
+    fn synchronize(&mut self) {
+        self.era += u32::from(!self.inputs.is_alone());
+    }
+
+    fn read(&mut self, address: Address, ty: Scalar, sharing: Sharing) -> Cell {
+        let era = if sharing == Sharing::Nobody { 0 } else { self.era };
+        let (inputs, log) = (self.inputs, &mut self.machine.inputs_read);
+        self.machine.memory.read(address, ty, era, || {
+            let cell = inputs.read(address, ty, era);
+            if let Some(log) = log {
+                log.push((address, ty, cell.bits));
+            }
+            cell
+        })
+    }
+
+    pub(super) fn load(&mut self, access: &Access) {
+        let pointer = self.machine.cells[access.pointer as usize];
+        self.machine.trace.steps += access.fields.len() as u64;
+        for (register, field) in (access.value as usize..).zip(&access.fields) {
+            let offset = pointer.bits.wrapping_add(field.offset);
+            let address = Address { place: pointer.place, offset };
+            if access.sharing == Sharing::Volatile {
+                self.machine.trace.way |= pointer.marks.inherited();
+                self.record(Site::Access(Op::Load, address), Scalar::BOOL, Cell::UNDEFINED);
+                self.synchronize();
+            }
+            let mut cell = self.read(address, field.ty, access.sharing);
+            if self.is_helper && address.place.region() == HELPER_INVOCATION {
+                cell.bits = 1;
+            }
+            cell.marks |= pointer.marks.inherited();
+            self.machine.cells[register] = cell;
+        }
+    }
+
+    pub(super) fn store(&mut self, access: &Access) -> Result<(), Stop> {
+        let pointer = self.decisive(access.pointer, Op::Store)?;
+        for (register, field) in (access.value as usize..).zip(&access.fields) {
+            let offset = pointer.bits.wrapping_add(field.offset);
+            let (address, cell) =
+                (Address { place: pointer.place, offset }, self.machine.cells[register]);
+            if !self.is_helper {
+                self.record(Site::Access(Op::Store, address), field.ty, cell);
+                self.machine.memory.write(address, field.ty, &cell, self.era);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic(&mut self, atomic: &Atomic) -> Result<(), Stop> {
+        let pointer = self.decisive(atomic.pointer, atomic.op)?;
+        let (address, ty) = (Address { place: pointer.place, offset: pointer.bits }, atomic.ty);
+        let mut last = [Cell::new(0); 2];
+        for operand in &atomic.operands {
+            last = [last[1], self.machine.cells[operand.start as usize]];
+            self.record(Site::Access(atomic.op, address), operand.ty, last[1]);
+        }
+        self.synchronize();
+        let found = self.read(address, ty, Sharing::Invocations);
+        let marks = (found.marks | last[0].marks | last[1].marks).inherited();
+        let bits = updated(atomic.op, ty, found.bits, last.map(|cell| cell.bits));
+        self.machine.memory.write(address, ty, &Cell::marked(bits & ty.mask(), marks), self.era);
+        if let Some(result) = atomic.result {
+            self.machine.cells[result as usize] = found;
+        }
+        Ok(())
+    }
+
+    pub(super) fn opaque(&mut self, step: &Opaque) {
+        self.machine.trace.steps += (step.operands.len() + step.results.len()) as u64;
+        if !step.results.is_empty() {
+            return opaque::evaluate(step, &mut self.machine.cells, self.inputs, self.era.into());
+        }
+        let op = if let Operation::Core(op) = step.operation { op } else { Op::ExtInst };
+        let site = |index| Site::Operand { op, signature: step.signature, index };
+        if step.operands.is_empty() {
+            self.record(site(0), Scalar::BOOL, Cell::new(1));
+        }
+        for (index, &(register, ty)) in (0..).zip(&step.operands) {
+            self.record(site(index), ty, self.machine.cells[register as usize]);
+        }
+        if matches!(op, Op::EmitVertex | Op::EmitStreamVertex) {
+            for output in &self.program.outputs {
+                let cell = &mut self.machine.cells[output.register as usize];
+                let cell = std::mem::replace(cell, Cell::marked(0, Marks::UNDEFINED));
+                self.record(Site::Output(output.address), output.ty, cell);
+            }
+        }
+        self.synchronize();
+    }
+}
+
+const HELPER_INVOCATION: Region = Region::BuiltIn(rspirv::spirv::BuiltIn::HelperInvocation as u32);
+
+/// What an atomic leaves in memory, given its last two operands.
+fn updated(op: Op, ty: Scalar, found: u64, [before, last]: [u64; 2]) -> u64 {
+    let floats =
+        |combine: fn(f64, f64) -> f64| ty.encode(combine(ty.decode(found), ty.decode(last)));
+    match op {
+        Op::AtomicStore | Op::AtomicExchange => last,
+        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak if found == last => before,
+        Op::AtomicIIncrement => found.wrapping_add(1),
+        Op::AtomicIDecrement => found.wrapping_sub(1),
+        Op::AtomicIAdd => found.wrapping_add(last),
+        Op::AtomicISub => found.wrapping_sub(last),
+        Op::AtomicSMin => ty.signed(found).min(ty.signed(last)) as u64,
+        Op::AtomicSMax => ty.signed(found).max(ty.signed(last)) as u64,
+        Op::AtomicUMin => found.min(last),
+        Op::AtomicUMax => found.max(last),
+        Op::AtomicAnd => found & last,
+        Op::AtomicOr => found | last,
+        Op::AtomicXor => found ^ last,
+        Op::AtomicFAddEXT => floats(|x, y| x + y),
+        Op::AtomicFMinEXT => floats(lesser),
+        Op::AtomicFMaxEXT => floats(greater),
+        _ => found,
+    }
+}

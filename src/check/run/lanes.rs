@@ -1,0 +1,185 @@
+//! Applies scalar operations to cells, and keeps their marks.
+
+use super::float::{self, DOUBLE};
+use super::integer::{self, Computed};
+use crate::check::cell::{Cell, Kind, Marks, Scalar, is_ordinary};
+use crate::check::program::{Lanes, Operation, Span};
+use crate::spirv::{Glsl, Op};
+
+/// What a run met that is not in any one value.
+#[derive(Clone, Copy, Default)]
+pub struct Incidents {
+    /// The first instruction whose behaviour was undefined. Its result is an undefined value.
+    pub undefined_behaviour: Option<Op>,
+    pub negative_remainder: bool,
+    /// A comparison or conversion would have gone the other way in double precision.
+    pub close_call: bool,
+    /// The marks of all comparisons and conversions of floats.
+    pub decisions: Marks,
+}
+
+/// Whether [`apply`] knows this operation.
+pub fn is_lanewise(operation: Operation) -> bool {
+    operation == Operation::Core(Op::Select)
+        || !matches!(integer::compute(operation, Scalar::WORD, [0; 4]), Computed::Unknown)
+        || !matches!(float::compute(operation, DOUBLE, [0.0; 3]), Computed::Unknown)
+        || !matches!(float::decide(operation, Scalar::WORD, [0.0; 3]), Computed::Unknown)
+        || integer::to_float(operation, Scalar::WORD, DOUBLE, 0).is_some()
+}
+
+#[inline]
+pub fn apply(step: &Lanes, cells: &mut [Cell], incidents: &mut Incidents) {
+    let (from, to) = (step.operands[0].ty, step.result.ty);
+    for lane in 0..step.result.count {
+        let at = |index: usize| {
+            let span = &step.operands[index];
+            &cells[(span.start + if span.count == 1 { 0 } else { lane }) as usize]
+        };
+        let operands = [at(0), at(1), at(2), at(3)];
+        let [a, b, c, d] = operands;
+        let marks = (a.marks | b.marks | c.marks | d.marks).inherited();
+        let result = if step.operation == Operation::Core(Op::Select) {
+            let chosen = if a.bits != 0 { b } else { c };
+            Cell { marks: chosen.marks | a.marks.inherited(), ..*chosen }
+        } else if marks.has(Marks::UNDEFINED) {
+            undefined_operand(step.operation, b, incidents)
+        } else if from.is_float() {
+            of_floats(step, [a, b, c], marks, incidents)
+        } else if to.is_float() {
+            let bits = integer::to_float(step.operation, from, to, a.bits).unwrap_or(0);
+            let is_tame = is_ordinary(to.decode(bits)) && !marks.has(Marks::ROUNDED);
+            Cell::marked(bits, marks.without(Marks::EXTREME.when(is_tame)) | step.latitude)
+        } else {
+            let computed = integer::compute(step.operation, from, [a.bits, b.bits, c.bits, d.bits]);
+            let is_fragile = matches!(step.operation, Operation::Core(Op::SRem | Op::SMod))
+                && (a.bits | b.bits) & from.sign_bit() != 0;
+            incidents.negative_remainder |= is_fragile;
+            finish(step, computed, marks | Marks::NEGATIVE_REMAINDER.when(is_fragile), incidents)
+        };
+        cells[(step.result.start + lane) as usize] = result;
+    }
+}
+
+/// An undefined value may be just the one that an instruction cannot take.
+#[cold]
+fn undefined_operand(operation: Operation, last: &Cell, incidents: &mut Incidents) -> Cell {
+    use Op::{ConvertFToS, ConvertFToU, SDiv, SMod, SRem, UDiv, UMod};
+    if let Operation::Core(op @ (UDiv | UMod | SDiv | SRem | SMod | ConvertFToU | ConvertFToS)) =
+        operation
+        && (last.is_undefined() || last.bits == 0)
+    {
+        incidents.undefined_behaviour.get_or_insert(op);
+    }
+    Cell::UNDEFINED
+}
+
+#[inline]
+fn finish(step: &Lanes, computed: Computed<u64>, marks: Marks, incidents: &mut Incidents) -> Cell {
+    match (computed, step.operation) {
+        (Computed::Value(bits), _) => return Cell::marked(bits & step.result.ty.mask(), marks),
+        (Computed::UndefinedBehaviour, Operation::Core(op)) => {
+            incidents.undefined_behaviour.get_or_insert(op);
+        }
+        _ => {}
+    }
+    Cell::UNDEFINED
+}
+
+fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut Incidents) -> Cell {
+    let (operation, from, to) = (step.operation, step.operands[0].ty, step.result.ty);
+    let [a, b, c] = operands;
+    let mut values = [from.decode(a.bits), from.decode(b.bits), from.decode(c.bits)];
+    let mut precise = values;
+    if marks.has(Marks::ROUNDED) {
+        precise = [a.precise(from), b.precise(from), c.precise(from)];
+    }
+    if operation == Operation::Glsl(Glsl::Ldexp) {
+        let exponent = step.operands[1].ty.signed(b.bits) as f64;
+        (values[1], values[2], precise[1]) = (exponent, 0.0, exponent);
+    }
+    let is_free = marks.has(Marks::LAX) && uses_special_value(operation, operands, values);
+    let mut marks = marks | step.latitude | Marks::FREE.when(is_free);
+    if !to.is_float() {
+        let cell = finish(step, float::decide(operation, to, values), marks, incidents);
+        let is_close = marks.has(Marks::ROUNDED)
+            && !matches!(float::decide(operation, to, precise),
+                Computed::Value(bits) if bits & to.mask() == cell.bits);
+        incidents.close_call |= is_close && !cell.is_undefined();
+        incidents.decisions |= marks | Marks::FREE.when(is_close);
+        return Cell { marks: cell.marks | Marks::FREE.when(is_close), ..cell };
+    }
+    let Computed::Value(value) = float::compute(operation, to, values) else {
+        return Cell::UNDEFINED;
+    };
+    let mut bits = to.encode(value);
+    if value.is_nan() {
+        marks |= Marks::COMPUTED_NAN;
+        bits = match operation {
+            Operation::Core(Op::FNegate) => a.bits ^ to.sign_bit(),
+            Operation::Glsl(Glsl::FAbs) => a.bits & !to.sign_bit(),
+            _ => to.encode(f64::NAN),
+        };
+    }
+    let mut cell = Cell::marked(bits, marks);
+    if marks.has(Marks::ROUNDED) {
+        cell.marks |= Marks::SHADOWED;
+        cell.precise = match float::compute(operation, DOUBLE, precise) {
+            Computed::Value(precise) => precise,
+            _ => f64::NAN,
+        };
+    }
+    cell
+}
+
+/// Whether the result hangs on a NaN or on the sign of a zero that need not have arisen.
+fn uses_special_value(operation: Operation, operands: [&Cell; 3], [x, y, z]: [f64; 3]) -> bool {
+    let is_lax = |index: usize| operands[index].marks.has(Marks::LAX);
+    let is_sensitive = match operation {
+        Operation::Core(Op::FDiv) => y == 0.0 && is_lax(1),
+        Operation::Core(Op::IsInf) => x.is_infinite(),
+        Operation::Glsl(Glsl::InverseSqrt | Glsl::Atan2) => x == 0.0 && is_lax(0),
+        _ => false,
+    };
+    is_sensitive || x.is_nan() && is_lax(0) || y.is_nan() && is_lax(1) || z.is_nan() && is_lax(2)
+}
+
+pub fn bitcast(to: Span, from: Span, cells: &mut [Cell]) {
+    let (to_width, from_width) = (u32::from(to.ty.width), u32::from(from.ty.width));
+    for lane in 0..to.count {
+        let first = lane * to_width;
+        let mut result = cells[(from.start + first / from_width) as usize];
+        if to_width == from_width {
+            let is_punned = from.ty.is_float() || result.marks.has(Marks::FLOAT_BITS);
+            result.marks = result.marks.without(Marks::FLOAT_BITS)
+                | Marks::FLOAT_BITS.when(is_punned && !to.ty.is_float())
+                | free_bits(&result, from.ty).when(!to.ty.is_float());
+        } else {
+            result = Cell::new(0);
+            for filled in (0..to_width).step_by(from_width as usize) {
+                let Some(part) = cells[from.range()].get(((first + filled) / from_width) as usize)
+                else {
+                    break;
+                };
+                result.bits |= part.bits >> ((first + filled) % from_width) << filled;
+                result.marks |= part.marks.inherited() | free_bits(part, from.ty);
+            }
+            result.bits &= to.ty.mask();
+        }
+        if to.ty.is_float() && !from.ty.is_float() && !result.marks.has(Marks::SHADOWED) {
+            let is_extreme = !is_ordinary(to.ty.decode(result.bits));
+            let stays = result.marks.without(Marks::EXTREME.when(!result.marks.has(Marks::LAX)));
+            result.marks = stays | Marks::EXTREME.when(is_extreme);
+        }
+        cells[(to.start + lane) as usize] = result;
+    }
+}
+
+/// Marks the bits of a float as free where its value does not settle them.
+fn free_bits(cell: &Cell, ty: Scalar) -> Marks {
+    let is_lax_special = || {
+        let value = ty.decode(cell.bits);
+        cell.marks.has(Marks::LAX) && (value == 0.0 || !value.is_finite())
+    };
+    Marks::FREE
+        .when(ty.kind == Kind::Float && (cell.marks.has(Marks::COMPUTED_NAN) || is_lax_special()))
+}

@@ -1,0 +1,147 @@
+//! Stand-ins for textures, other invocations and unknown instructions.
+//!
+//! A float result is a smooth function of the float operands, and no more sensitive to them
+//! than a sum is, so that the stand-in neither hides an error nor magnifies it.
+
+use super::float::DOUBLE;
+use crate::check::cell::{Cell, Kind, Marks, Scalar, fraction, mix};
+use crate::check::inputs::Inputs;
+use crate::check::program::{Opaque, Operation};
+use crate::spirv::Op;
+
+/// `era` counts the effects that may have changed what the instruction reads.
+pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64) {
+    let op = match step.operation {
+        Operation::Core(op) => op,
+        Operation::Glsl(_) => Op::ExtInst,
+    };
+    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    let is_derivative = within(Op::DPdx, Op::FwidthCoarse);
+    let is_subgroup = within(Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadSwap);
+    let is_image = within(Op::ImageSampleImplicitLod, Op::ImageRead);
+    let sees_writes = matches!(op, Op::ImageRead | Op::ImageSparseRead);
+    let seed = mix(mix(inputs.seed(), step.signature), if sees_writes { era } else { 0 });
+    match (op, &*step.operands, &*step.results) {
+        (Op::SampledImage, &[(image, _), (sampler, _)], &[(result, _)]) => {
+            let (image, sampler) = (cells[image as usize], cells[sampler as usize]);
+            let place = crate::check::place::Place(sampler.bits as u32);
+            cells[result as usize] = Cell { place, marks: image.marks | sampler.marks, ..image };
+            return;
+        }
+        (Op::Image, &[(both, _)], &[(result, _)]) => {
+            let both = cells[both as usize];
+            cells[result as usize] = Cell::marked(both.bits, both.marks);
+            return;
+        }
+        _ => {}
+    }
+    let lanes = step.results.len();
+    // Derivatives and most subgroup operations keep the lanes of their value apart.
+    let own_lanes = match step.operands.get(usize::from(is_subgroup)..) {
+        Some(rest) if (is_derivative || is_subgroup) && rest.len() >= lanes && lanes > 1 => {
+            usize::from(is_subgroup)..usize::from(is_subgroup) + lanes
+        }
+        _ => 0..0,
+    };
+    let mut shared = None;
+    for (lane, &(register, ty)) in step.results.iter().enumerate() {
+        let summarize = || {
+            let operands = step.operands.iter().enumerate();
+            let used = operands
+                .filter(|(at, _)| !own_lanes.contains(at) || *at == own_lanes.start + lane)
+                .map(|(_, &(register, ty))| (&cells[register as usize], ty));
+            Summary::of(used, seed, is_image)
+        };
+        let summary =
+            if own_lanes.is_empty() { *shared.get_or_insert_with(summarize) } else { summarize() };
+        let key = mix(summary.key, if own_lanes.is_empty() { lane as u64 } else { 0 });
+        cells[register as usize] = match ty.kind {
+            _ if summary.marks.has(Marks::UNDEFINED) => Cell::UNDEFINED,
+            Kind::Float => summary.float(ty, |position| {
+                let wave = wave(key, position);
+                match op {
+                    Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => wave / 8.0,
+                    _ if is_derivative => wave / if key & 1 == 0 { 16.0 } else { -16.0 },
+                    _ if is_image => inputs.texel(key, wave),
+                    _ => wave,
+                }
+            }),
+            _ => summary.whole(op, ty, key, inputs),
+        };
+    }
+}
+
+/// The operands of an instruction, boiled down.
+#[derive(Clone, Copy)]
+struct Summary {
+    /// A hash of those that are taken exactly.
+    key: u64,
+    /// A weighted sum of those that are taken smoothly, and the same in double precision.
+    position: [f64; 2],
+    marks: Marks,
+}
+
+impl Summary {
+    fn of<'a>(
+        operands: impl Iterator<Item = (&'a Cell, Scalar)>,
+        seed: u64,
+        has_coordinates: bool,
+    ) -> Self {
+        let mut summary = Self { key: seed, position: [0.0; 2], marks: Marks::NONE };
+        for (at, (cell, ty)) in (0..).zip(operands) {
+            summary.marks |= cell.marks.inherited();
+            let [value, precise] = match ty.kind {
+                Kind::Float => [ty.decode(cell.bits), cell.precise(ty)],
+                Kind::Signed | Kind::Unsigned if has_coordinates => {
+                    [ty.signed(cell.bits) as f64; 2]
+                }
+                _ => {
+                    summary.key = mix(mix(summary.key, cell.bits), cell.place.0.into());
+                    continue;
+                }
+            };
+            let weight = 0.5 + fraction(mix(seed, at));
+            let term = |value: f64| weight * libm::log(1.0 + value.abs()).copysign(value);
+            let plain = term(value);
+            summary.position[0] += plain;
+            summary.position[1] += if precise == value { plain } else { term(precise) };
+            summary.marks |= Marks::FREE.when(!value.is_finite() && cell.marks.has(Marks::LAX));
+        }
+        summary
+    }
+
+    fn float(&self, ty: Scalar, function: impl Fn(f64) -> f64) -> Cell {
+        let [position, precise] = self.position;
+        let value = function(position);
+        let marks = self.marks | Marks::COMPUTED_NAN.when(value.is_nan());
+        let mut cell = Cell::marked(ty.encode(value), marks);
+        if marks.has(Marks::ROUNDED) {
+            cell.marks |= Marks::SHADOWED;
+            cell.precise = if precise == position { value } else { function(precise) };
+        }
+        cell
+    }
+
+    /// An integer, a boolean or a pointer, which changes in steps as the position moves.
+    fn whole(&self, op: Op, ty: Scalar, key: u64, inputs: &Inputs<'_>) -> Cell {
+        let [zone, precise] = self.position.map(|position| (position * 16.0).floor() as i64);
+        let random = mix(key, DOUBLE.encode(zone as f64));
+        let mut cell = match op {
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => {
+                Cell::new(1 + random % (4 << (random >> 61)))
+            }
+            Op::ImageQueryLevels | Op::ImageQuerySamples => Cell::new(1 << (random % 4)),
+            Op::ArrayLength => Cell::new(1 + random % 64),
+            _ => inputs.datum(random, ty),
+        };
+        cell.bits &= ty.mask();
+        cell.marks |= self.marks | Marks::FREE.when(zone != precise);
+        cell
+    }
+}
+
+/// A smooth function with values from 0.05 to 0.95.
+fn wave(key: u64, position: f64) -> f64 {
+    let phase = fraction(key) * std::f64::consts::TAU;
+    0.5 + 0.45 * libm::sin(phase + position * (0.5 + fraction(key << 32)))
+}
