@@ -212,7 +212,8 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder(successors: &[Vec<BlockId>]) -> Vec<BlockId> {
+/// The blocks that block 0 reaches, each before its successors except along back edges.
+pub fn reverse_postorder(successors: &[Vec<BlockId>]) -> Vec<BlockId> {
     let mut seen = vec![false; successors.len()];
     seen[0] = true;
     let mut order = Vec::new();

@@ -13,7 +13,7 @@ mod op;
 mod ty;
 
 pub use bounds::{Bounds, Range, Uniformity};
-pub use cfg::{BlockId, Cfg, Point};
+pub use cfg::{BlockId, Cfg, Point, reverse_postorder};
 pub use eval::evaluate;
 pub use flags::Flags;
 pub use function::{
@@ -22,6 +22,9 @@ pub use function::{
 pub use literal::Const;
 pub use op::{Op, Slot};
 pub use ty::Ty;
+
+/// For each block, its operations in order, each with the index of the skeleton instruction that it precedes.
+pub type Schedule = Vec<Vec<(u32, Value)>>;
 
 /// Declares a typed index into a table.
 macro_rules! index_type {

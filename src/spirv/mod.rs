@@ -1,10 +1,28 @@
-//! SPIR-V in and out.
+//! SPIR-V in and out: read, prepare, lift, emit, write.
 
+mod debug;
+mod editor;
+mod emit;
+mod flow;
+mod formula;
 mod grammar;
+mod lift;
+mod matrices;
+mod modes;
 mod module;
+mod prepare;
 mod read;
+mod shader;
+mod spelling;
+mod sweep;
+mod tidy;
+mod types;
 mod write;
 
+pub use emit::{Optimized, Style};
+pub use lift::{Census, Lifted};
 pub use module::{Block, Function, Id, Inst, Module, Operand};
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+pub use shader::{Shader, Unsupported};
+pub use spelling::can_write;

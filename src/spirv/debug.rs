@@ -1,0 +1,86 @@
+//! Debug information inside functions: lines, scopes and variables.
+
+pub use rspirv::spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
+
+use super::editor::Editor;
+use super::{Id, Inst, Op, Operand};
+use crate::ir::Const;
+
+/// Where `DebugDeclare` has its variable and `DebugValue` its value.
+pub const VALUE_OPERAND: usize = 3;
+
+impl Editor {
+    pub fn debug_op(&self, inst: &Inst) -> Option<DebugOp> {
+        let in_set = inst.op == Op::ExtInst && Some(inst.word(0)) == self.debug_set;
+        DebugOp::from_u32(inst.word(1)).filter(|_| in_set)
+    }
+
+    pub fn is_debug(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Line | Op::NoLine) || self.debug_op(inst).is_some()
+    }
+
+    /// The `DebugValue` that says what a declared variable holds once it has no memory.
+    pub fn debug_value(&mut self, declare: &Inst, value: Id) -> Inst {
+        let mut inst = Inst { id: self.fresh_id(), ..declare.clone() };
+        inst.operands[1] = Operand::Literal(DebugOp::DebugValue as u32);
+        inst.operands[VALUE_OPERAND] = Operand::Id(value);
+        inst
+    }
+}
+
+/// The line and scope in force at some instruction. Both end with their block.
+#[derive(Default)]
+pub struct DebugState {
+    scope: Option<Inst>,
+    line: Option<Inst>,
+}
+
+impl DebugState {
+    pub fn observe(&mut self, editor: &Editor, inst: &Inst) {
+        match (inst.op, editor.debug_op(inst)) {
+            (Op::Line, _) | (_, Some(DebugOp::DebugLine)) => self.line = Some(inst.clone()),
+            (Op::NoLine, _) | (_, Some(DebugOp::DebugNoLine)) => self.line = None,
+            (_, Some(DebugOp::DebugScope)) => self.scope = Some(inst.clone()),
+            (_, Some(DebugOp::DebugNoScope)) => self.scope = None,
+            _ => {}
+        }
+    }
+
+    /// Instructions that put this state back in force.
+    pub fn restore(&self, editor: &mut Editor) -> Vec<Inst> {
+        let again = |inst: &Inst| Inst {
+            id: if inst.id == 0 { 0 } else { editor.fresh_id() },
+            ..inst.clone()
+        };
+        self.scope.iter().chain(&self.line).map(again).collect()
+    }
+
+    /// Marks a callee's `DebugScope` as inlined here.
+    pub fn nest(&self, editor: &mut Editor, scope: &mut Inst) {
+        let Some(outer) = self.scope.as_ref().filter(|outer| outer.operands.len() > 2) else {
+            return;
+        };
+        let line = match &self.line {
+            Some(line) if line.op == Op::Line => editor.plain_constant(Const::i32(line.word(1))),
+            Some(line) if line.operands.len() > 3 => line.word(3),
+            _ => editor.plain_constant(Const::i32(0)),
+        };
+        // The calls that the scope was already inlined through, innermost first, then this one.
+        let mut calls = Vec::new();
+        let mut link = scope.word(3);
+        while let Some(call) =
+            editor.global(link).filter(|call| call.operands.len() > 3 && calls.len() < 256)
+        {
+            calls.push([call.word(2), call.word(3)]);
+            link = call.word(4);
+        }
+        calls.push([line, outer.word(2)]);
+        let chain = calls.into_iter().rev().fold(outer.word(3), |caller, call| {
+            let head = [outer.operands[0], Operand::Literal(DebugOp::DebugInlinedAt as u32)];
+            let ids = call.into_iter().chain((caller != 0).then_some(caller)).map(Operand::Id);
+            editor.intern(Op::ExtInst, outer.ty, head.into_iter().chain(ids))
+        });
+        scope.operands.truncate(3);
+        scope.operands.push(Operand::Id(chain));
+    }
+}

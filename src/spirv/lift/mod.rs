@@ -1,0 +1,363 @@
+//! Turns a prepared function into scalar IR.
+//!
+//! Arithmetic and the moving of lanes dissolve into pure values. Every other
+//! instruction is kept: its operands become uses, and its result leaves.
+
+mod arithmetic;
+mod bounds;
+mod invariant;
+mod memory;
+
+use std::collections::BTreeMap;
+
+use rspirv::spirv::Decoration;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::editor::Editor;
+use super::flow::Flow;
+use super::formula::{Formula, Lanes};
+use super::modes::{self, Modes};
+use super::{Function, Id, Inst, Op, Operand};
+use crate::ir::{
+    self, BlockId, Bounds, Const, Exit, Leaf, Node, Point, Source, Uniformity, UseId, Value,
+};
+
+/// How much of some code's arithmetic was lifted.
+#[derive(Clone, Debug, Default)]
+pub struct Census {
+    pub lifted: u64,
+    /// The arithmetic instructions that were not, by name.
+    pub opaque: BTreeMap<String, u64>,
+}
+
+/// An operand of a kept instruction, or an input of a phi. Its lanes are consecutive uses.
+#[derive(Clone, Copy)]
+pub struct Read {
+    pub position: usize,
+    pub ty: Id,
+    pub first: UseId,
+}
+
+/// What became of an instruction.
+#[derive(Clone)]
+pub enum Role {
+    Dissolved,
+    Kept(SmallVec<[Read; 2]>),
+    /// Its lanes are phi leaves.
+    Phi,
+}
+
+/// An instruction that took several operations a lane.
+pub struct Recipe {
+    pub formula: Formula,
+    pub inst: Inst,
+    pub operands: Vec<Lanes>,
+    pub operand_types: SmallVec<[Id; 4]>,
+}
+
+/// How a function's IR relates to its instructions.
+#[derive(Default)]
+pub struct Origin {
+    pub lanes: FxHashMap<Id, Lanes>,
+    /// For each block, the role of each instruction and then of the terminator.
+    pub roles: Vec<Vec<Role>>,
+    pub recipes: Vec<Recipe>,
+    pub types: FxHashMap<Id, Id>,
+}
+
+pub struct Lifted {
+    pub function: ir::Function,
+    pub origin: Origin,
+    pub census: Census,
+    /// Source names of what was loaded from variables, if they were asked for.
+    pub load_names: FxHashMap<Value, String>,
+}
+
+/// What is the same for all functions of a module.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub editor: &'a Editor,
+    pub modes: &'a Modes,
+    pub wants_names: bool,
+}
+
+struct Lifter<'a> {
+    editor: &'a Editor,
+    setting: Setting<'a>,
+    flow: &'a Flow,
+    out: Lifted,
+    /// Instructions that feed an `Invariant` output.
+    frozen: FxHashSet<Id>,
+    memory: memory::Memory,
+    /// Where each operation that may trap was last seen.
+    pins: FxHashMap<Node, BlockId>,
+    at: Point,
+}
+
+pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
+    let flow = Flow::new(function);
+    let roles = vec![Vec::new(); function.blocks.len()];
+    let origin = Origin { roles, types: Editor::local_types(function), ..Origin::default() };
+    let (census, load_names) = Default::default();
+    let mut lifter = Lifter {
+        editor: setting.editor,
+        setting,
+        flow: &flow,
+        out: Lifted { function: ir::Function::default(), origin, census, load_names },
+        frozen: invariant::frozen_ids(setting.editor, function),
+        memory: memory::Memory::default(),
+        pins: FxHashMap::default(),
+        at: Point::default(),
+    };
+    lifter.out.function.blocks = vec![ir::Block::default(); function.blocks.len()];
+    for parameter in function.parameters() {
+        lifter.define_leaves(parameter, Point::default(), |_, _| {
+            (Source::Opaque(Vec::new()), Bounds::default())
+        });
+    }
+    let mut order = flow.cfg.order.clone();
+    order.sort_by_key(|&block| flow.cfg.preorder(block));
+    for &block in &order {
+        lifter.lift_block(block, &function.blocks[block.index()]);
+    }
+    for &block in &order {
+        lifter.connect_phis(block, &function.blocks[block.index()]);
+    }
+    lifter.out
+}
+
+impl Lifter<'_> {
+    fn lift_block(&mut self, id: BlockId, block: &super::Block) {
+        self.memory.forget_mutable();
+        for (inst, index) in block.all_insts().zip(0..) {
+            // The merge instruction and the terminator cannot be parted.
+            let is_last =
+                index as usize + usize::from(block.merge().is_some()) >= block.insts.len();
+            self.at = if is_last { Point::end_of(id) } else { Point { block: id, index } };
+            let role = self.lift_inst(inst);
+            self.out.origin.roles[id.index()].push(role);
+        }
+        self.out.function.blocks[id.index()].exit = self.exit(&block.terminator);
+    }
+
+    fn lift_inst(&mut self, inst: &Inst) -> Role {
+        if self.editor.is_debug(inst) {
+            return Role::Kept(SmallVec::new());
+        }
+        let is_plain =
+            !self.frozen.contains(&inst.id) && self.editor.has_only(inst.id, &modes::UNDERSTOOD);
+        if inst.op == Op::Phi {
+            let source =
+                if is_plain { Source::Phi(Vec::new()) } else { Source::Opaque(Vec::new()) };
+            let has_leaves = self.define_leaves(inst, Point::start_of(self.at.block), |_, _| {
+                (source.clone(), Bounds::default())
+            });
+            return if is_plain && has_leaves { Role::Phi } else { Role::Kept(SmallVec::new()) };
+        }
+        let lanes = if is_plain { self.dissolve(inst) } else { None };
+        if let Some(name) = arithmetic::census_name(self.editor, inst) {
+            match lanes {
+                Some(_) => self.out.census.lifted += 1,
+                None => *self.out.census.opaque.entry(name.name()).or_default() += 1,
+            }
+        }
+        match lanes {
+            Some(lanes) => {
+                self.out.origin.lanes.insert(inst.id, lanes);
+                Role::Dissolved
+            }
+            None => self.keep(inst, is_plain),
+        }
+    }
+
+    fn keep(&mut self, inst: &Inst, is_plain: bool) -> Role {
+        let mut reads = SmallVec::new();
+        for (position, operand) in inst.operands.iter().enumerate() {
+            let Operand::Id(id) = *operand else { continue };
+            // Many operands must stay constants, but a branch needs a use.
+            if self.editor.global(id).is_none() || inst.targets().next().is_some() {
+                reads.extend(self.read(position, id, self.at, true));
+            }
+        }
+        let is_structural =
+            matches!(inst.op, Op::SelectionMerge | Op::LoopMerge | Op::Branch | Op::Variable);
+        if !self.trace_pointer(inst, &reads) && !is_structural {
+            self.out.function.blocks[self.at.block.index()].has_effects = true;
+        }
+        if !self.editor.is_pure(inst) {
+            self.memory.forget_mutable();
+        }
+        let after = Point { index: self.at.index.saturating_add(1), ..self.at };
+        if inst.op == Op::Load {
+            self.define_load(inst, after, is_plain);
+        } else {
+            self.define_leaves(inst, after, |lifter, lane| {
+                lifter.describe_result(inst, &reads, lane)
+            });
+        }
+        Role::Kept(reads)
+    }
+
+    /// Makes a leaf for each lane of `inst`'s result, if its type has lanes.
+    fn define_leaves(
+        &mut self,
+        inst: &Inst,
+        at: Point,
+        mut describe: impl FnMut(&mut Self, usize) -> (Source, Bounds),
+    ) -> bool {
+        let Some(types) = self.editor.lanes(inst.ty).filter(|_| inst.id != 0) else { return false };
+        let relaxed = self.editor.is_decorated(inst.id, Decoration::RelaxedPrecision);
+        let leaf = |(lane, &ty): (usize, &ir::Ty)| {
+            let (source, bounds) = describe(self, lane);
+            self.out.function.add_leaf(Leaf { ty, at, source, bounds, relaxed })
+        };
+        let lanes = types.iter().enumerate().map(leaf).collect();
+        self.out.origin.lanes.insert(inst.id, lanes);
+        true
+    }
+
+    fn read(&mut self, position: usize, id: Id, at: Point, is_root: bool) -> Option<Read> {
+        let lanes = self.lanes_of(id)?;
+        let first = UseId::new(self.out.function.uses.len());
+        for lane in lanes {
+            self.out.function.add_use(lane, at, is_root);
+        }
+        Some(Read { position, ty: self.type_of(id), first })
+    }
+
+    fn type_of(&self, id: Id) -> Id {
+        let local = self.out.origin.types.get(&id).copied();
+        local.or_else(|| self.editor.global(id).map(|global| global.ty)).unwrap_or(0)
+    }
+
+    /// The lanes of a value that is already lifted, or of a global.
+    fn lanes_of(&mut self, id: Id) -> Option<Lanes> {
+        if let Some(lanes) = self.out.origin.lanes.get(&id) {
+            return Some(lanes.clone());
+        }
+        let global = self.editor.global(id)?;
+        let types = self.editor.lanes(global.ty)?;
+        let lanes: Lanes = match global.op {
+            Op::ConstantNull => {
+                types.iter().map(|&ty| self.out.function.constant(Const::new(ty, 0))).collect()
+            }
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse => {
+                [self.out.function.constant(self.editor.constant_value(id)?)][..].into()
+            }
+            // Each part has a shallower type, which bounds the recursion.
+            Op::ConstantComposite | Op::SpecConstantComposite
+                if global
+                    .ids()
+                    .map(|part| self.type_of(part))
+                    .eq(self.editor.members(global.ty)) =>
+            {
+                global
+                    .ids()
+                    .map(|part| self.lanes_of(part))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat()
+                    .into()
+            }
+            _ => {
+                let source = if global.op == Op::Undef {
+                    Source::Undefined
+                } else {
+                    Source::Opaque(Vec::new())
+                };
+                let bounds = Bounds { uniformity: Uniformity::Constant, ..Bounds::default() };
+                self.define_leaves(global, Point::default(), |_, _| (source.clone(), bounds));
+                return self.out.origin.lanes.get(&id).cloned();
+            }
+        };
+        self.out.origin.lanes.insert(id, lanes.clone());
+        Some(lanes)
+    }
+
+    fn exit(&mut self, terminator: &Inst) -> Exit {
+        let targets: Vec<BlockId> =
+            terminator.targets().map(|label| self.flow.block(label)).collect();
+        let read = match self.out.origin.roles[self.at.block.index()].last() {
+            Some(Role::Kept(reads)) => reads.first().map(|read| read.first),
+            _ => None,
+        };
+        let decider = |lifter: &mut Self, ty: ir::Ty| {
+            let function = &mut lifter.out.function;
+            let fits = |&used: &UseId| {
+                function.ty(function[used].value) == ty
+                    || ty.is_int() && function.ty(function[used].value).is_int()
+            };
+            read.filter(fits).unwrap_or_else(|| {
+                let unknown = function.add_leaf(Leaf::opaque(ty, lifter.at, Bounds::default()));
+                function.add_use(unknown, lifter.at, true)
+            })
+        };
+        match (terminator.op, &targets[..]) {
+            (Op::Branch, &[next]) => Exit::Jump(next),
+            (Op::BranchConditional, &[if_true, if_false]) => {
+                Exit::Branch { condition: decider(self, ir::Ty::Bool), if_true, if_false }
+            }
+            (Op::Switch, &[default, ref cases @ ..]) => {
+                let selector = decider(self, ir::Ty::I32);
+                let mask = self.out.function.ty(self.out.function[selector].value).ones();
+                let literals =
+                    terminator.operands[2..].split(|operand| matches!(operand, Operand::Id(_)));
+                let number = |words: &[Operand]| {
+                    words.iter().rfold(0, |high, low| high << 32 | u64::from(low.word())) & mask
+                };
+                Exit::Switch {
+                    selector,
+                    default,
+                    cases: literals.map(number).zip(cases.iter().copied()).collect(),
+                }
+            }
+            _ => Exit::Leave,
+        }
+    }
+
+    /// Adds the inputs of phis, now that the values on back edges exist.
+    fn connect_phis(&mut self, id: BlockId, block: &super::Block) {
+        for (index, phi) in block.insts.iter().enumerate().filter(|(_, inst)| inst.op == Op::Phi) {
+            let is_kept = matches!(self.out.origin.roles[id.index()][index], Role::Kept(_));
+            let mut reads: SmallVec<[Read; 2]> = SmallVec::new();
+            let mut is_complete = true;
+            for (input, (value, parent)) in phi.phi_inputs().enumerate() {
+                let parent = self.flow.block(parent);
+                if self.flow.cfg.is_reachable(parent) {
+                    let fits = self.type_of(value) == phi.ty;
+                    let read = fits
+                        .then(|| self.read(2 * input, value, Point::end_of(parent), is_kept))
+                        .flatten();
+                    is_complete &= read.is_some();
+                    reads.extend(read);
+                }
+            }
+            if is_kept {
+                self.out.origin.roles[id.index()][index] = Role::Kept(reads);
+                continue;
+            }
+            for (lane, &value) in self.out.origin.lanes[&phi.id].iter().enumerate() {
+                let ir::Def::Leaf(leaf) = self.out.function[value] else { continue };
+                let inputs = reads.iter().map(|read| UseId::new(read.first.index() + lane));
+                // A phi whose inputs have the wrong type is malformed, and says nothing.
+                let source = if is_complete {
+                    Source::Phi(inputs.collect())
+                } else {
+                    Source::Opaque(Vec::new())
+                };
+                self.out.function.leaves[leaf.index()].source = source;
+            }
+        }
+    }
+}
+
+impl Census {
+    /// Counts the arithmetic of a function that cannot be lifted.
+    pub fn of_skipped(editor: &Editor, function: &Function) -> Self {
+        let mut census = Self::default();
+        for spelling in function.insts().filter_map(|inst| arithmetic::census_name(editor, inst)) {
+            *census.opaque.entry(spelling.name()).or_default() += 1;
+        }
+        census
+    }
+}

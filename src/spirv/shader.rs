@@ -1,0 +1,135 @@
+//! A module on its way through the optimizer.
+
+use rustc_hash::FxHashMap;
+
+use super::editor::Editor;
+use super::emit::{Optimized, emit};
+use super::flow::Flow;
+use super::lift::{Census, Lifted, Setting, lift};
+use super::modes::Modes;
+use super::read::MAX_ID_BOUND;
+use super::sweep::{sweep_declarations, sweep_function};
+use super::tidy::tidy;
+use super::{Function, Module, Op, matrices, prepare};
+use crate::ir::{self, Ty, Value};
+
+/// Why a module that could be read is left as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsupported {
+    #[error("it has decoration groups, which are deprecated")]
+    DecorationGroups,
+    #[error("its control flow is not structured in a way that can be edited")]
+    ControlFlow,
+    #[error("a value is used where its definition does not dominate")]
+    Dominance,
+    #[error("an instruction's operands have the wrong types")]
+    Types,
+    #[error("SPIR-V has no instruction for `{0}` of this type")]
+    Operation(ir::Op),
+    #[error("the result would need more ids than SPIR-V allows")]
+    TooManyIds,
+}
+
+pub struct Shader {
+    editor: Editor,
+    modes: Modes,
+    functions: Vec<Function>,
+}
+
+impl Shader {
+    /// Inlines calls and promotes variables.
+    pub fn prepare(module: Module) -> Result<Self, Unsupported> {
+        if module.annotations.iter().any(|inst| inst.op == Op::DecorationGroup) {
+            return Err(Unsupported::DecorationGroups);
+        }
+        let mut editor = Editor::new(module);
+        let functions = prepare::prepare(&mut editor)?;
+        Ok(Self { modes: Modes::new(&editor), editor, functions })
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    pub fn function_name(&self, index: usize) -> String {
+        let id = self.functions[index].id;
+        self.editor.names.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))
+    }
+
+    /// The scalar types that new operations may use.
+    pub fn usable_types(&self) -> Vec<Ty> {
+        self.editor.usable_types.iter().copied().filter(|&ty| self.modes.is_standard(ty)).collect()
+    }
+
+    /// A function as IR. One that cannot be edited gives only the count of its arithmetic.
+    pub fn lift(&self, index: usize, wants_names: bool) -> Result<Lifted, Census> {
+        let function = &self.functions[index];
+        if !function.is_editable() {
+            return Err(Census::of_skipped(&self.editor, function));
+        }
+        Ok(lift(Setting { editor: &self.editor, modes: &self.modes, wants_names }, function))
+    }
+
+    /// The source names of a function's values.
+    pub fn names(&self, index: usize, lifted: &Lifted) -> FxHashMap<Value, String> {
+        let mut names = lifted.load_names.clone();
+        let function = &self.functions[index];
+        for inst in function.parameters().chain(function.insts()) {
+            let Some((name, lanes)) =
+                self.editor.names.get(&inst.id).zip(lifted.origin.lanes.get(&inst.id))
+            else {
+                continue;
+            };
+            for (lane, &value) in lanes.iter().enumerate() {
+                names.entry(value).or_insert_with(|| match ["x", "y", "z", "w"].get(lane) {
+                    _ if lanes.len() == 1 => name.clone(),
+                    Some(axis) if self.editor.is_scalar_or_vector(inst.ty) => {
+                        format!("{name}.{axis}")
+                    }
+                    _ => format!("{name}[{lane}]"),
+                });
+            }
+        }
+        names
+    }
+
+    /// Whether it changed anything.
+    pub fn reorder_matrix_chains(&mut self, index: usize) -> bool {
+        let (modes, function) = (&self.modes, &mut self.functions[index]);
+        let size = function.insts().count();
+        if function.is_editable() {
+            let plain = |editor: &Editor, function: &Function| {
+                lift(Setting { editor, modes, wants_names: false }, function)
+            };
+            matrices::reorder(&mut self.editor, modes, function, plain);
+        }
+        function.insts().count() != size
+    }
+
+    pub fn emit(&mut self, index: usize, optimized: Optimized<'_>) -> Result<(), Unsupported> {
+        let (editor, function) = (&mut self.editor, &mut self.functions[index]);
+        emit(editor, &self.modes, function, optimized)?;
+        tidy(editor, function)?;
+        // Removing dead loads can empty a branch, whose condition is then dead.
+        for _ in 0..2 {
+            sweep_function(editor, function);
+            tidy(editor, function)?;
+        }
+        sweep_function(editor, function);
+        if function.is_in_ssa_form(&Flow::new(function)) {
+            Ok(())
+        } else {
+            Err(Unsupported::Dominance)
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u32>, Unsupported> {
+        super::sweep::sweep_functions(&self.editor, &mut self.functions);
+        let mut module = Module { functions: self.functions, ..self.editor.module };
+        if module.bound > MAX_ID_BOUND {
+            return Err(Unsupported::TooManyIds);
+        }
+        sweep_declarations(&mut module);
+        Ok(module.write())
+    }
+}
