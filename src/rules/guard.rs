@@ -41,16 +41,23 @@ pub enum Hint {
     Uniform,
     Varying,
     NotConstant,
+    /// Not made by the rule's outermost operation.
+    ChainLeaf,
+    /// Not made by the rule's outermost operation from a constant.
+    ChainStart,
 }
 
 impl Hint {
-    pub const ALL: [Hint; 3] = [Hint::Uniform, Hint::Varying, Hint::NotConstant];
+    pub const ALL: [Hint; 5] =
+        [Hint::Uniform, Hint::Varying, Hint::NotConstant, Hint::ChainLeaf, Hint::ChainStart];
 
     pub fn name(self) -> &'static str {
         match self {
             Hint::Uniform => "uniform",
             Hint::Varying => "varying",
             Hint::NotConstant => "not-constant",
+            Hint::ChainLeaf => "chain-leaf",
+            Hint::ChainStart => "chain-start",
         }
     }
 }

@@ -7,11 +7,15 @@ mod body;
 mod guard;
 mod instance;
 mod pattern;
+mod plan;
 mod rule;
 mod set;
 mod template;
+#[cfg(test)]
+mod tests;
 
 pub use guard::{Guard, Hint};
 pub use instance::{Expr, ExprId, Instance, Variable};
+pub use plan::{Heads, IfUndefined, Plan, Step};
 pub use rule::{Kind, Rule};
 pub use set::{RuleError, RuleId, RuleSet};

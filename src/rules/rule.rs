@@ -95,6 +95,19 @@ fn permissions(names: &[Sexp]) -> Result<Flags, TextError> {
     })
 }
 
+/// Settles the guards that depend on types alone.
+fn without_literal_guards(mut instance: Instance) -> Option<Instance> {
+    let literal = |guard: &Guard| match *guard {
+        Guard::Holds(id) => instance.evaluate_from(id, |_| None).map(|value| value.bits != 0),
+        _ => None,
+    };
+    if instance.guards.iter().any(|guard| literal(guard) == Some(false)) {
+        return None;
+    }
+    instance.guards = instance.guards.iter().copied().filter(|g| literal(g).is_none()).collect();
+    Some(instance)
+}
+
 impl Rule {
     pub(super) fn new(family: Arc<str>, template: Template) -> Result<Self, TextError> {
         let form = &*template.form;
@@ -177,7 +190,8 @@ impl Rule {
         let Shape::Op(op, args) = &pattern.shapes[pattern.left.index()] else { return Vec::new() };
         let typed = Self::dispatch_type(*op, pattern.left, args[0]);
         let typings = pattern.typings(dispatch_type.map(|ty| (typed, ty)));
-        typings.iter().map(|typing| pattern.instantiate(typing)).collect()
+        let instances = typings.iter().map(|typing| pattern.instantiate(typing));
+        instances.filter_map(without_literal_guards).collect()
     }
 
     /// The type that best tells uses of `op` apart: the result's, or a comparison's operand's.

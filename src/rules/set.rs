@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Rule, template};
+use super::{Plan, Rule, template};
 use crate::files::{self, FileError};
-use crate::ir::index_type;
+use crate::ir::{Op, Ty, index_type};
 use crate::sexp::{self, TextError};
 
 macro_rules! embed {
@@ -18,7 +18,8 @@ macro_rules! embed {
 
 /// The files of `rules/`.
 pub(super) const BUILTIN: &[(&str, &str)] = embed! {
-    "casts"
+    "bitfields" "casts" "comparisons" "division" "floats" "integers" "logic" "masks" "minmax"
+    "packing" "rounding" "saturate" "selects" "shifts" "widths"
 };
 
 index_type! {
@@ -50,6 +51,17 @@ pub enum RuleError {
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
     rules: Arc<Vec<Arc<Rule>>>,
+    plans: Plans,
+}
+
+/// For each operation and type, the plans with that root, made when first needed.
+#[derive(Clone, Debug)]
+struct Plans(Arc<[[OnceLock<Vec<Plan>>; Ty::ALL.len()]]>);
+
+impl Default for Plans {
+    fn default() -> Self {
+        Self(Op::ALL.iter().map(|_| Default::default()).collect())
+    }
 }
 
 impl RuleSet {
@@ -58,8 +70,8 @@ impl RuleSet {
         static RULES: OnceLock<RuleSet> = OnceLock::new();
         // The tests check these files, so each body can wait until it is needed.
         let read = |&(family, text): &(&str, &str)| read_headers(family, text).unwrap_or_default();
-        let all = || Self { rules: Arc::new(BUILTIN.iter().flat_map(read).collect()) };
-        RULES.get_or_init(all).clone()
+        let rules = || Arc::new(BUILTIN.iter().flat_map(read).collect());
+        RULES.get_or_init(|| Self { rules: rules(), ..Self::default() }).clone()
     }
 
     /// Reads and checks the text of one file. The stem of its name is its rules' family.
@@ -97,7 +109,7 @@ impl RuleSet {
             }
             rule.check().map_err(failed)?;
         }
-        Arc::make_mut(&mut self.rules).extend(added);
+        self.edit().extend(added);
         Ok(())
     }
 
@@ -105,11 +117,27 @@ impl RuleSet {
     pub fn extend(&mut self, other: &Self) {
         let names: FxHashSet<&str> = other.rules.iter().map(|rule| &*rule.name).collect();
         self.retain(|rule| !names.contains(&*rule.name));
-        Arc::make_mut(&mut self.rules).extend(other.rules.iter().cloned());
+        self.edit().extend(other.rules.iter().cloned());
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&Rule) -> bool) {
-        Arc::make_mut(&mut self.rules).retain(|rule| keep(rule));
+        self.edit().retain(|rule| keep(rule));
+    }
+
+    fn edit(&mut self) -> &mut Vec<Arc<Rule>> {
+        self.plans = Plans::default();
+        Arc::make_mut(&mut self.rules)
+    }
+
+    /// The plans whose root is `op`, at this [`Rule::dispatch_type`].
+    pub(crate) fn plans(&self, op: Op, ty: Ty) -> &[Plan] {
+        self.plans.0[op as usize][ty as usize].get_or_init(|| {
+            let rooted = self.iter().filter(|(_, rule)| rule.root == op);
+            let plans = rooted.flat_map(|(id, rule)| {
+                rule.instances_for(Some(ty)).into_iter().filter_map(move |each| Plan::new(id, each))
+            });
+            plans.collect()
+        })
     }
 
     /// The number of rules.
