@@ -6,6 +6,7 @@ mod sexp;
 
 mod ir;
 
+mod assume;
 mod facts;
 
 mod rules;

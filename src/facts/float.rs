@@ -152,10 +152,6 @@ impl FloatFacts {
         Self { integral, ..self }
     }
 
-    pub(super) fn with_least(self, least: f64) -> Self {
-        Self { least, ..self }
-    }
-
     pub(super) fn sides(&self) -> impl Iterator<Item = Side> + Clone + use<> {
         let negative = (self.lo.is_sign_negative(), true, -self.hi, -self.lo);
         let positive = (self.hi.is_sign_positive(), false, self.lo, self.hi);
@@ -174,6 +170,12 @@ impl FloatFacts {
             return *self;
         }
         Self { lo: lesser(self.lo, 0.0), hi: greater(self.hi, -0.0), least: 0.0, ..*self }
+    }
+
+    /// The values that these outcomes may have been before a flush.
+    pub(super) fn with_subnormals(&self) -> Self {
+        let normal = min_normal(self.ty);
+        if self.least == 0.0 { self.including(-normal, normal).with_integral(false) } else { *self }
     }
 
     pub(super) fn negated(&self) -> Self {

@@ -4,12 +4,16 @@
 //! either neighbour of an inexact result, the error of approximate operations, and subnormals
 //! flushed at any step. It never relies on the `NotNaN` and `NotInf` flags.
 
+mod analysis;
+mod bits_used;
 mod float;
 mod int;
 mod rounding;
 mod transfer;
 mod value;
 
+pub use analysis::{Analysis, analyze, of_node};
+pub use bits_used::bits_used;
 pub use float::FloatFacts;
 pub use int::IntFacts;
 pub use transfer::{Relation, is_defined_for, may_wrap, transfer};

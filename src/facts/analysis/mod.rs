@@ -1,0 +1,134 @@
+//! The facts of every value of a function.
+//!
+//! A pure value has no place of its own. Its *home* is the common dominator of the blocks that use
+//! it, so every branch condition that guards its home holds whenever the value is observed.
+
+mod guards;
+mod lanes;
+mod layout;
+mod sweep;
+mod uniformity;
+mod widen;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Facts, Relation, transfer};
+use crate::ir::{BlockId, Cfg, Def, Function, Leaf, Node, Source, UseId, Value};
+use layout::Layout;
+use sweep::Sweep;
+
+/// What is known about the live values of one function.
+pub struct Analysis {
+    everywhere: Vec<Facts>,
+    where_used: Vec<Facts>,
+    /// By user and operand, where conditions say more there than `where_used` does.
+    operands: FxHashMap<(Value, Value), Facts>,
+    uses: Vec<Option<Facts>>,
+    /// For each block, the successors that control can go to.
+    taken: Vec<SmallVec<[BlockId; 2]>>,
+}
+
+impl Analysis {
+    /// What holds wherever the value is evaluated.
+    pub fn everywhere(&self, value: Value) -> Facts {
+        self.everywhere[value.index()]
+    }
+
+    /// What holds whenever one of its present uses observes the value.
+    pub fn where_used(&self, value: Value) -> Facts {
+        self.everywhere(value).with_range_of(&self.where_used[value.index()])
+    }
+
+    /// What holds of `operand` whenever its `user` is observed.
+    pub fn operand(&self, user: Value, operand: Value) -> Facts {
+        let guarded = self.operands.get(&(user, operand));
+        self.everywhere(operand).with_range_of(guarded.unwrap_or(&self.where_used[operand.index()]))
+    }
+
+    /// The range that a use reads, unless control never gets there.
+    pub fn at_use(&self, id: UseId) -> Option<Facts> {
+        self.uses[id.index()]
+    }
+
+    /// The successors that control can go to from `block`: none, if it never gets there.
+    pub fn taken_successors(&self, block: BlockId) -> &[BlockId] {
+        &self.taken[block.index()]
+    }
+}
+
+pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
+    let layout = Layout::new(function, cfg);
+    let settled = Sweep::new(function, cfg, &layout).settle();
+    let uniformity = uniformity::of_values(function, cfg);
+    let (mut where_used, mut everywhere) = (settled.facts, Vec::new());
+    // The sweep's results stand for values that no condition has had a part in.
+    let mut is_conditional = vec![false; function.value_count()];
+    for value in function.values() {
+        let at = value.index();
+        let is_observed = layout.homes[at].is_some_and(|home| settled.reached[home.index()]);
+        let facts = match &function[value] {
+            Def::Node(node) if layout.homes[at].is_some() => {
+                is_conditional[at] = !is_observed
+                    || node.args.iter().any(|&arg| {
+                        is_conditional[arg.index()] || settled.operands.contains_key(&(value, arg))
+                    });
+                if is_conditional[at] {
+                    of_node(function, node, |arg| everywhere[arg.index()])
+                } else {
+                    where_used[at]
+                }
+            }
+            Def::Leaf(_) if is_observed => where_used[at],
+            _ => without_analysis(function, value),
+        };
+        if !is_observed {
+            where_used[at] = facts;
+        }
+        everywhere.push(facts);
+    }
+    for (facts, uniformity) in everywhere.iter_mut().zip(uniformity) {
+        if facts.as_const().is_none() {
+            facts.uniformity = uniformity;
+        }
+    }
+    Analysis {
+        everywhere,
+        where_used,
+        operands: settled.operands,
+        uses: settled.uses,
+        taken: settled.taken,
+    }
+}
+
+/// The facts of `node`, given those of its operands.
+pub fn of_node(function: &Function, node: &Node, operand: impl FnMut(Value) -> Facts) -> Facts {
+    let args: SmallVec<[Facts; 4]> = node.args.iter().copied().map(operand).collect();
+    transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
+}
+
+/// What a value's own definition says.
+fn without_analysis(function: &Function, value: Value) -> Facts {
+    let mut unknown = Facts::any(function.ty(value));
+    unknown.maybe_undefined = true;
+    match &function[value] {
+        Def::Const(constant) => Facts::of_const(*constant),
+        Def::Leaf(leaf) => match &function.leaves[leaf.index()] {
+            Leaf { source: Source::Undefined, .. } => unknown,
+            leaf => declared(leaf),
+        },
+        Def::Node(_) => unknown,
+    }
+}
+
+fn declared(leaf: &Leaf) -> Facts {
+    let facts = Facts::of_bounds(leaf.ty, &leaf.bounds);
+    if leaf.relaxed { facts.with_range_of(&Facts::any(leaf.ty)) } else { facts }
+}
+
+/// The facts of a leaf whose source gives `computed`. Leaves count as defined.
+fn of_leaf(leaf: &Leaf, computed: Option<Facts>) -> Facts {
+    let declared = declared(leaf);
+    let both = computed.filter(|_| !leaf.relaxed).and_then(|computed| declared.meet(&computed));
+    declared.with_range_of(&both.unwrap_or(declared))
+}
