@@ -11,6 +11,8 @@ mod facts;
 
 mod rules;
 
+mod egraph;
+
 mod spirv;
 
 mod check;

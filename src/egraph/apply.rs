@@ -1,0 +1,181 @@
+//! Builds the right side of a match, and joins it to the left as far as is sound.
+
+use std::collections::BTreeMap;
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::analysis::Deduction;
+use super::language::{ENode, Operation};
+use super::matcher::Match;
+use super::{EGraph, Round};
+use crate::facts::{self, Facts};
+use crate::ir::{BlockId, Cfg, Flags, Op, Ty};
+use crate::rules::{Expr, IfUndefined, Kind, RuleId, RuleSet};
+
+/// An e-graph, and what egg cannot hold.
+pub struct Graph<'a> {
+    pub egraph: EGraph,
+    /// For each of egg's nodes, the rule that added it.
+    pub origins: Vec<Option<RuleId>>,
+    /// The second class may stand in for the first, but not the reverse. These stay
+    /// outside egg, so that neither congruence nor facts can pass through them.
+    pub refinements: BTreeMap<(Id, Id), RuleId>,
+    pub firings: BTreeMap<RuleId, u64>,
+    rules: &'a RuleSet,
+    cfg: &'a Cfg,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(rules: &'a RuleSet, cfg: &'a Cfg, round: Round, types: &[Ty]) -> Self {
+        let egraph = EGraph::new(Deduction::new(round, types));
+        let (origins, refinements, firings) = Default::default();
+        Self { egraph, origins, refinements, firings, rules, cfg }
+    }
+
+    /// Credits the nodes added since the last call.
+    pub fn credit(&mut self, rule: Option<RuleId>) {
+        self.origins.resize(self.egraph.nodes().len(), rule);
+    }
+
+    /// Rebuilds egg's invariants, and renames the classes of refinements.
+    pub fn rebuild(&mut self) {
+        self.egraph.rebuild();
+        self.credit(None);
+        for ((from, to), rule) in std::mem::take(&mut self.refinements) {
+            let (from, to) = (self.egraph.find(from), self.egraph.find(to));
+            if from != to {
+                self.refinements.entry((from, to)).or_insert(rule);
+            }
+        }
+    }
+
+    pub fn apply(&mut self, class: Id, mut found: Match) {
+        let rule = found.plan.rule;
+        if self.egraph[class].data.constant.is_some() {
+            return;
+        }
+        let Some(is_equality) = self.is_equality(&found) else { return };
+        let right = self.build(&mut found);
+        self.credit(Some(rule));
+        let Some(right) = right else { return };
+        let (left, right) = (self.egraph.find(class), self.egraph.find(right));
+        if left == right {
+            return;
+        }
+        let (known, new) = (&self.egraph[left].data, &self.egraph[right].data);
+        // A value that is never defined may have any facts.
+        if known.facts.maybe_undefined && known.facts.meet(&new.facts).is_none() {
+            return;
+        }
+        // A constant class forgets its other members, so nothing comes back through it.
+        let is_folded = new.constant.is_some()
+            && self.rules.rule(rule).kind != Kind::Real
+            && !found.matched.iter().any(|operation| operation.flags.is_relaxed());
+        let is_new = if is_equality || is_folded {
+            self.union(left, right, &self.rules.rule(rule).name)
+        } else {
+            let known = self.refinements.len();
+            self.refinements.entry((left, right)).or_insert(rule);
+            self.refinements.len() > known
+        };
+        self.credit(Some(rule));
+        if is_new {
+            *self.firings.entry(rule).or_default() += 1;
+        }
+    }
+
+    fn union(&mut self, first: Id, second: Id, reason: &str) -> bool {
+        if self.egraph.are_explanations_enabled() {
+            self.egraph.union_trusted(first, second, reason)
+        } else {
+            self.egraph.union(first, second)
+        }
+    }
+
+    /// Whether the two sides may stand in for each other. `None` if not even one way holds.
+    fn is_equality(&self, found: &Match) -> Option<bool> {
+        let plan = found.plan;
+        let undefined = plan.sensitive.iter().filter(|(variable, _)| {
+            self.egraph[found.bindings[variable.index()].class].data.facts.maybe_undefined
+        });
+        let fate = undefined.map(|&(_, fate)| fate).max().unwrap_or(IfUndefined::Holds);
+        let by_kind = match self.rules.rule(plan.rule).kind {
+            Kind::Equality => true,
+            Kind::OneWay => false,
+            // Merging `x*y/x` with `y` would make `y` and `z` one class wherever `x*y` is `x*z`.
+            Kind::Real => !plan.drops_variable,
+        };
+        let keeps_flags = found.matched[0].flags == common_flags(found)
+            && !found.matched.iter().any(|operation| operation.flags.is_relaxed());
+        (fate != IfUndefined::Fails).then_some(by_kind && keeps_flags && fate == IfUndefined::Holds)
+    }
+
+    fn build(&mut self, found: &mut Match) -> Option<Id> {
+        let (plan, flags) = (found.plan, common_flags(found));
+        let instance = &plan.instance;
+        let mut used = plan.build.iter().flat_map(|id| match plan.computed[id.index()] {
+            true => [].iter().chain([id]),
+            false => instance.args(*id).iter().chain([id]),
+        });
+        if !used.all(|&id| self.egraph.analysis.is_usable(instance.ty(id))) {
+            return None;
+        }
+        for &id in &plan.build {
+            let node = match &instance[id] {
+                Expr::Op(op, args) if !plan.computed[id.index()] => {
+                    let (op, ty) = (*op, instance.ty(id));
+                    let children: SmallVec<[Id; 4]> =
+                        args.iter().map(|arg| found.bindings[arg.index()].class).collect();
+                    let flags = match ty.is_float() {
+                        true => flags,
+                        false if instance.ty(args[0]).is_float() => flags.without(Flags::RELAXED),
+                        false => Flags::FAST,
+                    };
+                    let may_trap = op.may_trap() && !self.is_safe(op, ty, &children);
+                    let pin = if may_trap { Some(self.deepest_pin(found)?) } else { None };
+                    ENode::Op(Operation { op, ty, flags, pin }, children)
+                }
+                _ => ENode::Const(found.bindings[id.index()].constant?),
+            };
+            found.bindings[id.index()].class = self.egraph.add(node);
+        }
+        Some(found.bindings[instance.right.index()].class)
+    }
+
+    /// Whether an operation that may trap cannot do so on these operands.
+    fn is_safe(&self, op: Op, ty: Ty, children: &[Id]) -> bool {
+        let args: SmallVec<[Facts; 4]> =
+            children.iter().map(|&child| self.egraph[child].data.facts).collect();
+        self.egraph.analysis.round() == Round::Exact
+            && args.iter().all(|arg| !arg.maybe_undefined)
+            && facts::is_defined_for(op, ty, &args)
+    }
+
+    /// The pin under which all matched operations may run, if any has one.
+    fn deepest_pin(&self, found: &Match) -> Option<BlockId> {
+        let mut pins = found.matched.iter().filter_map(|operation| operation.pin);
+        let deepest = pins.clone().max_by_key(|&pin| self.cfg.rank(pin))?;
+        pins.all(|pin| self.cfg.dominates(pin, deepest)).then_some(deepest)
+    }
+
+    /// Gives each pinned member that cannot trap a twin that is free to move.
+    pub fn unpin(&mut self, class: Id) {
+        let free_twin = |node: &ENode| match node {
+            ENode::Op(pinned @ Operation { op, ty, pin: Some(_), .. }, children) => self
+                .is_safe(*op, *ty, children)
+                .then(|| ENode::Op(Operation { pin: None, ..*pinned }, children.clone())),
+            _ => None,
+        };
+        let twins: Vec<ENode> = self.egraph[class].nodes.iter().filter_map(free_twin).collect();
+        for twin in twins {
+            let added = self.egraph.add(twin);
+            self.union(class, added, "unpin");
+        }
+        self.credit(None);
+    }
+}
+
+fn common_flags(found: &Match) -> Flags {
+    found.matched.iter().fold(Flags::ALL, |flags, operation| flags & operation.flags)
+}

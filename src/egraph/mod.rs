@@ -1,0 +1,17 @@
+//! Equality saturation over the pure operations of one function.
+//!
+//! egg keeps the classes and their congruence. Matching is done here, because it
+//! must know types, operand orders and facts, and which classes have changed.
+
+mod analysis;
+mod apply;
+mod guards;
+mod language;
+mod matcher;
+mod output;
+mod run;
+
+pub use output::{Class, ClassId, Member, Saturated, Term};
+pub use run::{Budget, Contradiction, Round, Stop, saturate};
+
+type EGraph = egg::EGraph<language::ENode, analysis::Deduction>;

@@ -1,0 +1,135 @@
+//! The result of saturation, as plain data.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use egg::{Id, Language};
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::Stop;
+use super::apply::Graph;
+use super::language::{ENode, Operation};
+use super::matcher::is_circular;
+use crate::facts::{Analysis, Facts};
+use crate::ir::{BlockId, Cfg, Const, Def, Flags, Function, Op, Ty, Value, index_type};
+use crate::rules::RuleId;
+
+index_type! {
+    /// A class of one [`Saturated`].
+    ClassId
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Const(Const),
+    Leaf(Value),
+    Op {
+        op: Op,
+        flags: Flags,
+        pin: Option<BlockId>,
+    },
+    /// Its one child may stand in for this class, but not the reverse.
+    Refine,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub term: Term,
+    /// Commutative operands come in no particular order.
+    pub children: SmallVec<[ClassId; 4]>,
+    /// The rule that added it. `None` for the input's members and their unpinned twins.
+    pub rule: Option<RuleId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub ty: Ty,
+    pub facts: Facts,
+    /// Oldest first, and refinements last. A constant is alone, and no member is its own operand.
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Saturated {
+    /// In order of age. The children of each class's first member come before it.
+    pub classes: Vec<Class>,
+    /// For each value, its class if it is live.
+    pub class_of: Vec<Option<ClassId>>,
+    pub stop: Stop,
+    pub iterations: u32,
+    /// How often each rule added something.
+    pub firings: BTreeMap<RuleId, u64>,
+}
+
+impl Saturated {
+    /// One class with one member for each live value.
+    pub fn unchanged(function: &Function, cfg: &Cfg, analysis: &Analysis) -> Self {
+        let live = function.live_values(cfg);
+        let mut result = Self { class_of: vec![None; live.len()], ..Self::default() };
+        for value in function.values().filter(|value| live[value.index()]) {
+            let term = match &function[value] {
+                Def::Const(constant) => Term::Const(*constant),
+                Def::Leaf(_) => Term::Leaf(value),
+                Def::Node(node) => Term::Op { op: node.op, flags: node.flags, pin: node.pin },
+            };
+            let args = function.args(value).iter();
+            let children = args.filter_map(|arg| result.class_of[arg.index()]).collect();
+            result.class_of[value.index()] = Some(ClassId::new(result.classes.len()));
+            result.classes.push(Class {
+                ty: function.ty(value),
+                facts: analysis.everywhere(value),
+                members: vec![Member { term, children, rule: None }],
+            });
+        }
+        result
+    }
+
+    pub(super) fn of_graph(graph: Graph, ids: &[Option<Id>], stop: Stop, iterations: u32) -> Self {
+        let egraph = &graph.egraph;
+        let mut classes: Vec<Class> = Vec::with_capacity(egraph.number_of_classes());
+        let mut numbers: Vec<Option<ClassId>> = vec![None; egraph.nodes().len()];
+        let number = |numbers: &[Option<ClassId>], id: Id| numbers[usize::from(egraph.find(id))];
+        let mut seen = FxHashSet::default();
+        // egg lists every node that was ever added, each after its operands.
+        for (index, (node, &rule)) in egraph.nodes().iter().zip(&graph.origins).enumerate() {
+            let class = &egraph[Id::from(index)];
+            let id = *numbers[usize::from(class.id)].get_or_insert_with(|| {
+                let facts = class.data.facts;
+                classes.push(Class { ty: facts.ty(), facts, members: Vec::new() });
+                ClassId::new(classes.len() - 1)
+            });
+            let node = node.clone().map_children(|child| egraph.find(child));
+            let term = match node {
+                ENode::Const(constant) => Term::Const(constant),
+                _ if class.data.constant.is_some() => continue,
+                _ if is_circular(egraph, class.id, node.children()) => continue,
+                ENode::Leaf(value) => Term::Leaf(value),
+                ENode::Op(Operation { op, flags, pin, .. }, _) => Term::Op { op, flags, pin },
+            };
+            let children = node.children().iter().filter_map(|&id| number(&numbers, id)).collect();
+            if seen.insert(node) {
+                classes[id.index()].members.push(Member { term, children, rule });
+            }
+        }
+        for (&(from, to), &rule) in &graph.refinements {
+            if let (Some(class), Some(child)) = (number(&numbers, from), number(&numbers, to))
+                && egraph[from].data.constant.is_none()
+            {
+                let member =
+                    Member { term: Term::Refine, children: smallvec![child], rule: Some(rule) };
+                classes[class.index()].members.push(member);
+            }
+        }
+        let class_of = ids.iter().map(|&id| number(&numbers, id?)).collect();
+        Self { classes, class_of, stop, iterations, firings: graph.firings }
+    }
+}
+
+impl Index<ClassId> for Saturated {
+    type Output = Class;
+
+    fn index(&self, id: ClassId) -> &Class {
+        &self.classes[id.index()]
+    }
+}
