@@ -14,6 +14,7 @@ mod rules;
 mod egraph;
 
 mod spirv;
+mod text;
 
 mod check;
 mod driver;

@@ -128,6 +128,16 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// The use that chooses among the successors.
+    pub fn condition(&self) -> Option<UseId> {
+        match *self {
+            Exit::Branch { condition: used, .. } | Exit::Switch { selector: used, .. } => {
+                Some(used)
+            }
+            Exit::Leave | Exit::Jump(_) => None,
+        }
+    }
+
     pub fn successors(&self) -> Vec<BlockId> {
         match self {
             Exit::Leave => Vec::new(),

@@ -1,6 +1,6 @@
 //! Which values are the same in all invocations of a subgroup. This guides cost only.
 
-use crate::ir::{BlockId, Cfg, Def, Exit, Function, LaneOp, Source, Uniformity, Value};
+use crate::ir::{BlockId, Cfg, Def, Function, LaneOp, Source, Uniformity, Value};
 
 /// Vertices are the values and then the blocks. Each is no more uniform than what leads to it.
 struct Influence {
@@ -54,12 +54,8 @@ fn controlling_conditions(
     join: BlockId,
     visited_for: &mut [Option<BlockId>],
 ) -> Vec<Value> {
-    let condition = |block: BlockId| match function.blocks[block.index()].exit {
-        Exit::Branch { condition: used, .. } | Exit::Switch { selector: used, .. } => {
-            Some(function[used].value)
-        }
-        Exit::Leave | Exit::Jump(_) => None,
-    };
+    let condition =
+        |block: BlockId| Some(function[function.blocks[block.index()].exit.condition()?].value);
     let mut conditions = Vec::new();
     for &from in cfg.predecessors(join) {
         conditions.extend(condition(from));
