@@ -11,6 +11,8 @@ mod facts;
 
 mod rules;
 
+mod transform;
+
 mod egraph;
 
 mod spirv;

@@ -1,0 +1,17 @@
+//! One-way steps on a function. Each tells whether it changed anything.
+
+mod bitfields;
+mod branches;
+mod decide;
+mod min_max;
+mod strengthen;
+#[cfg(test)]
+mod tests;
+mod unused_bits;
+
+pub use bitfields::lower_bitfield_extracts;
+pub use branches::fold_branches;
+pub use decide::decide;
+pub use min_max::prune_min_max;
+pub use strengthen::strengthen;
+pub use unused_bits::drop_unused_bits;
