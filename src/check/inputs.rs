@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::cell::{Cell, Kind, Marks, Scalar, fraction, is_ordinary, mix};
 use super::limits::Limits;
-use super::place::{Address, Region, SLOT_BYTES};
+use super::place::{Address, Place, Region, SLOT_BYTES};
 use crate::spirv::{Module, Op};
 
 /// What the original suggests as inputs: its own constants are the values that it tests for.
@@ -87,8 +87,8 @@ pub struct Inputs<'a> {
     workgroup_size: [u32; 3],
     hints: &'a Hints,
     limits: &'a Limits,
-    /// The words of the first storage buffer, if this is the only invocation and all else is zero.
-    only_buffer: Option<&'a [u32]>,
+    /// In place of seeded values, the words at binding 0 and the index of the invocation.
+    given: Option<(&'a [u32], u64)>,
 }
 
 fn pick<T: Copy>(random: u64, choices: &[T]) -> T {
@@ -128,18 +128,18 @@ impl<'a> Inputs<'a> {
             workgroup_size: size.map(|size| size.max(1)),
             hints,
             limits,
-            only_buffer: None,
+            given: None,
         }
     }
 
-    /// A single invocation that finds `words` at binding 0.
+    /// An invocation of a row that finds `words` at binding 0, zeros elsewhere, and no others.
     #[cfg(test)]
-    pub fn alone(self, words: &'a [u32]) -> Self {
-        Self { only_buffer: Some(words), ..self }
+    pub fn alone(self, words: &'a [u32], invocation: u64) -> Self {
+        Self { given: Some((words, invocation)), ..self }
     }
 
     pub fn is_alone(&self) -> bool {
-        self.only_buffer.is_some()
+        self.given.is_some()
     }
 
     pub fn seed(&self) -> u64 {
@@ -154,7 +154,9 @@ impl<'a> Inputs<'a> {
     /// What memory holds at `address`, after others have had `era` chances to write it.
     pub fn read(&self, address: Address, ty: Scalar, era: u32) -> Cell {
         let region = address.place.region();
-        if let Some(words) = self.only_buffer {
+        if let Some((words, _)) = self.given
+            && !matches!(region, Region::BuiltIn(_))
+        {
             let is_given = region == Region::Storage { set: 0, binding: 0 };
             let word = words.get(address.offset as usize / 4).filter(|_| is_given);
             return Cell::new(word.map_or(0, |&word| u64::from(word) & ty.mask()));
@@ -162,8 +164,7 @@ impl<'a> Inputs<'a> {
         let name = u64::from(address.place.0) << 32 | u64::from(era);
         let random = mix(self.seed ^ name, address.offset);
         let cell = match region {
-            // A handle is the same in every run, so that a report can show it.
-            _ if ty.kind == Kind::Handle => Cell::new(mix(name, address.offset)),
+            _ if ty.kind == Kind::Handle => return Cell::new(address.place.handle(address.offset)),
             Region::BuiltIn(number) => match BuiltIn::from_u32(number) {
                 Some(name) => self.built_in(name, address.offset / SLOT_BYTES, ty, random),
                 None => self.scalar(random, ty, self.indices),
@@ -189,6 +190,13 @@ impl<'a> Inputs<'a> {
             _ if self.floats == (Floats::Wide { is_signed: false }) => wave * 4.0,
             _ => wave,
         }
+    }
+
+    /// `texel`, kept within what is promised about that channel of the image.
+    pub fn confine_texel(&self, image: &Cell, channel: usize, ty: Scalar, texel: Cell) -> Cell {
+        let address =
+            Address { place: Place::of_handle(image.bits), offset: channel as u64 * SLOT_BYTES };
+        self.limits.confine(address, ty, texel, mix(self.seed, address.offset))
     }
 
     fn scalar(&self, random: u64, ty: Scalar, integers: Integers) -> Cell {
@@ -263,6 +271,9 @@ impl<'a> Inputs<'a> {
 
     /// An index below `count`, the same whichever built-in it goes into.
     fn index(&self, name: BuiltIn, lane: u64, count: u64) -> u64 {
+        if let Some((_, invocation)) = self.given {
+            return if (name, lane) == (BuiltIn::LocalInvocationId, 0) { invocation } else { 0 };
+        }
         let random = mix(self.seed, (name as u64) << 8 | lane);
         match (self.indices, random & 7) {
             (Integers::Between(_, 1024), 0) => count - 1,
@@ -275,12 +286,17 @@ impl<'a> Inputs<'a> {
         let size = |lane: u64| u64::from(self.workgroup_size[lane as usize % 3]);
         let local = |lane| self.index(LocalInvocationId, lane, size(lane));
         let flat = || local(0).wrapping_add(size(0).wrapping_mul(local(1) + size(1) * local(2)));
+        let device = &self.limits.device;
+        let most_groups = |lane| u64::from(device.max_workgroup_count[lane as usize % 3].max(1));
         // A workgroup's id has no bound, but the global id must not wrap.
         let group = |lane| {
             let count = if mix(self.seed, 5) & 7 == 0 { (1 << 32) / size(lane) } else { 1025 };
-            self.index(WorkgroupId, lane, count)
+            self.index(WorkgroupId, lane, count.min(most_groups(lane)))
         };
-        let subgroup_size = pick(mix(self.seed, 6), &[1, 4, 8, 16, 32, 32, 32, 64, 64, 128]);
+        let subgroup_size = pick(mix(self.seed, 6), &[1, 4, 8, 16, 32, 32, 32, 64, 64, 128])
+            .min(device.max_subgroup_size)
+            .max(device.min_subgroup_size);
+        let subgroup_size = u64::from(subgroup_size.max(1));
         let bits = match name {
             _ if ty.is_float() => return self.position(name, lane, ty, random),
             LocalInvocationId => local(lane),
@@ -288,7 +304,7 @@ impl<'a> Inputs<'a> {
             WorkgroupSize => size(lane),
             WorkgroupId => group(lane),
             GlobalInvocationId => group(lane) * size(lane) + local(lane),
-            NumWorkgroups => group(lane).saturating_add(1 + random % 4).min(u32::MAX.into()),
+            NumWorkgroups => group(lane).saturating_add(1 + random % 4).min(most_groups(lane)),
             SubgroupSize => subgroup_size,
             SubgroupLocalInvocationId => flat() % subgroup_size,
             SubgroupId => flat() / subgroup_size,
@@ -317,28 +333,15 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// One choice of values for the specialization constants.
-#[derive(Clone, Copy)]
-pub struct Specialization<'a> {
-    /// Without one, they keep their defaults.
-    pub seed: Option<u64>,
-    pub limits: &'a Limits,
-}
-
-impl Specialization<'_> {
-    pub fn value(self, address: Address, ty: Scalar, default: u64) -> u64 {
-        let random = mix(self.seed.unwrap_or(0), address.place.0.into());
-        let bits = match ty.kind {
-            _ if self.seed.is_none() || random & 3 == 0 => default,
-            Kind::Bool => random >> 63,
-            Kind::Float => {
-                ty.encode(pick(random, &[2.0, 2.0, -2.0]) * (fraction(random << 32) + 0.01))
-            }
-            _ if random & 3 == 1 => {
-                pick(random, &[default / 2, default.wrapping_mul(2), default ^ 1])
-            }
-            _ => pick(random, &[1, 1, 2, 2, 3, 4, 4, 8, 16, 32]),
-        };
-        self.limits.confine(address, ty, Cell::new(bits & ty.mask()), random).bits
-    }
+/// A value for the specialization constant `number`: its default, one near it, or a small one.
+pub fn specialize(seed: u64, number: u32, ty: Scalar, default: u64) -> u64 {
+    let random = mix(seed, number.into());
+    let bits = match ty.kind {
+        _ if random & 3 == 0 => default,
+        Kind::Bool => random >> 63,
+        Kind::Float => ty.encode(pick(random, &[2.0, 2.0, -2.0]) * (fraction(random << 32) + 0.01)),
+        _ if random & 3 == 1 => pick(random, &[default / 2, default.wrapping_mul(2), default ^ 1]),
+        _ => pick(random, &[1, 1, 2, 2, 3, 4, 4, 8, 16, 32]),
+    };
+    bits & ty.mask()
 }

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Settings;
 use super::cell::mix;
 use super::compare::{Comparison, Grade, compare};
-use super::decode::{Request, Unsupported, decode};
-use super::inputs::{Hints, Inputs, Specialization};
+use super::decode::{Request, Unsupported, decode, limits};
+use super::inputs::{Hints, Inputs};
 use super::limits::Limits;
 use super::program::Program;
 use super::report::{Cause, Difference, Input, Mismatch, Runs};
@@ -23,6 +23,8 @@ const PATIENCE: u64 = 16;
 const FIRST_STEPS: u64 = 30_000;
 const MOST_STEPS: u64 = 8_000_000;
 const MEAN_STEPS: u64 = 8_000;
+
+const SIDES: [&str; 2] = ["the original", "the new module"];
 
 pub enum Finding {
     Same,
@@ -44,7 +46,8 @@ pub struct Judge<'a> {
     pub entries: [&'a Inst; 2],
     pub settings: &'a Settings,
     pub hints: &'a Hints,
-    pub limits: &'a Limits,
+    /// Filled in by [`Self::run`].
+    pub limits: Limits,
 }
 
 /// Both programs under one specialization.
@@ -65,11 +68,14 @@ struct Progress {
 }
 
 impl Judge<'_> {
-    pub fn run(&self, tally: &mut Tally) -> Finding {
-        let mut default = match self.decode(None) {
-            Ok(pair) => pair,
-            Err((side, cause)) => return Finding::NotJudged(format!("in {side}, {cause}")),
-        };
+    pub fn run(mut self, tally: &mut Tally) -> Finding {
+        let limits = limits(self.request(0, None), &self.settings.assumptions)
+            .map_err(|cause| (SIDES[0], cause));
+        let mut default =
+            match limits.map(|limits| self.limits = limits).and_then(|()| self.decode(None)) {
+                Ok(pair) => pair,
+                Err((side, cause)) => return Finding::NotJudged(format!("in {side}, {cause}")),
+            };
         let mut progress = Progress::default();
         let finding = self.sample(&mut default, &mut progress, tally);
         let sizes = default.programs[0].block_sizes.iter().copied();
@@ -78,18 +84,19 @@ impl Judge<'_> {
         finding
     }
 
+    fn request(&self, side: usize, specialization: Option<u64>) -> Request<'_> {
+        Request {
+            module: self.modules[side],
+            entry: self.entries[side],
+            specialization,
+            tracks_latitude: side == 0 && !self.settings.is_exact,
+            original: self.modules[0],
+        }
+    }
+
     fn decode(&self, seed: Option<u64>) -> Result<Pair, (&'static str, Unsupported)> {
-        let side = |at: usize, name| {
-            let request = Request {
-                module: self.modules[at],
-                entry: self.entries[at],
-                specialization: Specialization { seed, limits: self.limits },
-                tracks_latitude: at == 0 && !self.settings.is_exact,
-                original: self.modules[0],
-            };
-            decode(request).map_err(|cause| (name, cause))
-        };
-        let programs = [side(0, "the original")?, side(1, "the new module")?];
+        let side = |side| decode(self.request(side, seed)).map_err(|cause| (SIDES[side], cause));
+        let programs = [side(0)?, side(1)?];
         Ok(Pair { machines: programs.each_ref().map(Machine::new), programs })
     }
 
@@ -100,7 +107,9 @@ impl Judge<'_> {
         for batch in 0.. {
             let seed = (is_specializable && batch % 2 == 1).then(|| mix(self.settings.seed, batch));
             // Some values make no program, such as one with a huge array.
-            let mut specialized = seed.and_then(|seed| self.decode(Some(seed)).ok());
+            let mut specialized = seed
+                .and_then(|seed| self.decode(Some(seed)).ok())
+                .filter(|pair| self.limits.admits_workgroup(pair.programs[0].workgroup_size));
             let pair = specialized.as_mut().unwrap_or(default);
             let left = wanted.checked_sub(progress.runs.total).filter(|&left| left > 0);
             let wrong = (0..left.map_or(BATCH, |left| left.min(BATCH)))
@@ -147,7 +156,7 @@ impl Judge<'_> {
     ) -> Option<Box<Difference>> {
         let run = progress.runs.total;
         let [size, new_size] = pair.programs.each_ref().map(|program| program.workgroup_size);
-        let inputs = Inputs::new(self.settings.seed, run, size, self.hints, self.limits);
+        let inputs = Inputs::new(self.settings.seed, run, size, self.hints, &self.limits);
         let lengths = pair.programs.each_ref().map(|program| program.steps.len() as u64);
         let limit = (FIRST_STEPS << (2 * progress.raises)).min(MOST_STEPS) + 2 * lengths[0];
         let [old, new] = &mut pair.machines;

@@ -13,11 +13,14 @@ mod place;
 mod program;
 mod report;
 mod run;
+#[cfg(test)]
+mod tests;
 
 use self::inputs::Hints;
 use self::judge::{Finding, Judge, Tally};
 use self::limits::Limits;
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
+use crate::assume::Assumptions;
 use crate::spirv::{Inst, Module};
 
 pub const DEFAULT_RUNS: u32 = 256;
@@ -29,11 +32,19 @@ pub struct Settings {
     /// At least one. Slow shaders get fewer runs, and doubtful ones more.
     pub runs: u32,
     pub seed: u64,
+    /// Inputs stay within these.
+    pub assumptions: Assumptions,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { is_exact: false, runs: DEFAULT_RUNS, seed: 0, assumptions: Assumptions::default() }
+    }
 }
 
 /// Judges each entry point of `old` against its namesake in `new`.
 pub fn check(old: &Module, new: &Module, settings: &Settings) -> Report {
-    let (hints, limits) = (Hints::of(old), Limits::default());
+    let hints = Hints::of(old);
     let mut tally = Tally::default();
     let mut report = Report::default();
     if old.entry_points().next().is_none() {
@@ -46,7 +57,8 @@ pub fn check(old: &Module, new: &Module, settings: &Settings) -> Report {
         let finding = match new.entry_points().find(is_namesake) {
             Some(other) => {
                 let (modules, entries) = ([old, new], [entry, other]);
-                Judge { modules, entries, settings, hints: &hints, limits: &limits }.run(&mut tally)
+                Judge { modules, entries, settings, hints: &hints, limits: Limits::default() }
+                    .run(&mut tally)
             }
             None => missing(entry.string(2)),
         };

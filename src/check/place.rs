@@ -56,6 +56,15 @@ impl Place {
         Self(tag << TAG_SHIFT | (high << LOW_BITS ^ low) & ((1 << TAG_SHIFT) - 1))
     }
 
+    /// The bits of the image or sampler that lies at `offset` here.
+    pub fn handle(self, offset: u64) -> u64 {
+        u64::from(self.0) << 32 | (offset / DESCRIPTOR_STRIDE) & u64::from(u32::MAX)
+    }
+
+    pub fn of_handle(bits: u64) -> Self {
+        Self((bits >> 32) as u32)
+    }
+
     pub fn region(self) -> Region {
         let number = self.0 & ((1 << TAG_SHIFT) - 1);
         let (high, low) = (number >> LOW_BITS, number & ((1 << LOW_BITS) - 1));

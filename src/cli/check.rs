@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::terminal::{self, Threads, counted};
 use super::{Failure, Outcome};
+use crate::assume::Assumptions;
 use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Verdict};
 use crate::files::{self, Pair};
 use crate::spirv::{self, Module};
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Choose other inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Keep inputs within the promises of this file, as given to `satura opt`
+    #[arg(long, value_name = "FILE")]
+    assume: Option<PathBuf>,
     /// Print every figure of every shader as JSON
     #[arg(long)]
     json: bool,
@@ -85,12 +89,13 @@ impl Results {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { old, new, float, runs, seed, json, threads } = arguments;
+    let Arguments { old, new, float, runs, seed, assume, json, threads } = arguments;
+    let assumptions = assume.as_deref().map(read_assumptions).transpose()?.unwrap_or_default();
     let pairs = files::pairs(&old, &new, &["spv"]).map_err(Failure::input)?;
     if pairs.is_empty() {
         return Err(Failure::input(format!("{}: there is no .spv file to check", old.display())));
     }
-    let settings = Settings { is_exact: float == Floats::Exact, runs, seed };
+    let settings = Settings { is_exact: float == Floats::Exact, runs, seed, assumptions };
     let size = |pair: &Pair| pair.old.metadata().map_or(0, |metadata| metadata.len());
     let reports =
         threads.run(false, |pool| pool.map(&pairs, size, |pair| check_pair(pair, &settings)));
@@ -113,6 +118,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(results.failed.is_empty()
         && results.count(Verdict::Different) == 0
         && results.count(Verdict::Same) > 0)
+}
+
+fn read_assumptions(path: &Path) -> Result<Assumptions, Failure> {
+    let text = files::read_text(path).map_err(Failure::usage)?;
+    Assumptions::parse(&text)
+        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
 }
 
 fn check_pair(pair: &Pair, settings: &Settings) -> Result<Report, String> {

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::ffi::{c_char, c_int, c_void};
 use std::io::Cursor;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -10,6 +11,10 @@ use ash::vk;
 
 const BUFFER_WORDS: usize = 1 << 14;
 const BUFFER_BYTES: u64 = 4 * BUFFER_WORDS as u64;
+
+unsafe extern "C" {
+    fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
+}
 
 /// Runs one workgroup of `module`, and returns the first `outputs` words that it wrote.
 /// Set 0 holds the input buffer at binding 0 and the output buffer at binding 1.
@@ -38,6 +43,9 @@ impl Lavapipe {
     fn open() -> VkResult<Self> {
         // SAFETY: every handle comes from the calls before it, and none is ever destroyed.
         unsafe {
+            // Compiled shaders call functions such as `exp2f`, and look for them in the process.
+            const NOW_AND_GLOBAL: c_int = 0x102;
+            dlopen(c"libm.so.6".as_ptr(), NOW_AND_GLOBAL);
             let library = ash::Entry::load().expect("`.ci/setup` installs the Vulkan loader");
             let device = open_device(&library)?;
             let kind = vk::DescriptorType::STORAGE_BUFFER;

@@ -5,6 +5,7 @@ use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, FPFastMathMode, StorageC
 use super::types::{Layout, Shape};
 use super::{Decoded, Decoder, Unsupported};
 use crate::check::cell::{Cell, Marks};
+use crate::check::inputs::specialize;
 use crate::check::place::{Address, Place, Region, SLOT_BYTES};
 use crate::check::program::{Output, Span};
 use crate::check::run::fold;
@@ -68,7 +69,10 @@ impl Decoder<'_> {
             return default;
         };
         let address = Address { place: Place::of(Region::Specialization(number)), offset: 0 };
-        let bits = self.request.specialization.value(address, span.ty, default);
+        let bits = self
+            .request
+            .specialization
+            .map_or(default, |seed| specialize(seed, number, span.ty, default));
         if bits != default {
             self.program.specialized.push((address, span.ty, bits));
         }
@@ -166,13 +170,16 @@ impl Decoder<'_> {
         let (module, original) = (self.request.module, self.request.original);
         let (ours, theirs) = (shared(module), shared(original));
         let position = |ids: &[Id]| ids.iter().position(|&other| other == id);
+        let is_kept = |id: &Id| theirs.contains(id) && name(module, *id) == name(original, *id);
         let found = if ours.len() == theirs.len() {
             position(&ours)
+        } else if is_kept(&id) {
+            position(&theirs)
         } else {
             let by_name = |wanted| {
                 theirs.iter().position(|&other| name(original, other).as_ref() == Some(&wanted))
             };
-            name(module, id).and_then(by_name).or_else(|| position(&theirs))
+            name(module, id).and_then(by_name)
         };
         found.or_else(|| position(&ours)).unwrap_or(0) as u32
     }

@@ -161,7 +161,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn is_descriptor(&self, ty: Id, storage: Option<StorageClass>) -> bool {
+    pub(super) fn is_descriptor(&self, ty: Id, storage: Option<StorageClass>) -> bool {
         let has = |decoration| self.types.decorations.has(ty, None, decoration);
         storage == Some(StorageClass::UniformConstant)
             || storage != Some(StorageClass::Input)

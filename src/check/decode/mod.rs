@@ -5,14 +5,16 @@ mod control;
 mod globals;
 mod memory;
 mod other;
+mod promises;
 mod types;
 
 use rustc_hash::FxHashMap;
 
 use self::types::{Layout, Types};
 use super::cell::{Cell, Marks, Scalar};
-use super::inputs::Specialization;
+use super::limits::Limits;
 use super::program::{Program, Register, Span, Step};
+use crate::assume::Assumptions;
 use crate::spirv::{Id, Inst, Module, Op};
 
 /// The most scalars that the values and local variables of a module may hold.
@@ -36,7 +38,8 @@ type Decoded<T = ()> = Result<T, Unsupported>;
 pub struct Request<'a> {
     pub module: &'a Module,
     pub entry: &'a Inst,
-    pub specialization: Specialization<'a>,
+    /// The seed of the specialization constants. Without one, they keep their defaults.
+    pub specialization: Option<u64>,
     /// Whether to mark results by the latitude that the module gives to floats.
     pub tracks_latitude: bool,
     /// The module whose numbering of workgroup variables applies.
@@ -70,6 +73,20 @@ struct Decoder<'a> {
 }
 
 pub fn decode(request: Request<'_>) -> Decoded<Program> {
+    let mut decoder = with_globals(request)?;
+    decoder.functions()?;
+    Ok(decoder.program)
+}
+
+/// What `assumptions` promise about the inputs of the requested entry point.
+pub fn limits(request: Request<'_>, assumptions: &Assumptions) -> Decoded<Limits> {
+    if *assumptions == Assumptions::default() {
+        return Ok(Limits::default());
+    }
+    with_globals(request)?.limits(assumptions)
+}
+
+fn with_globals(request: Request<'_>) -> Decoded<Decoder<'_>> {
     let imports = request.module.preamble.iter().filter(|inst| inst.op == Op::ExtInstImport);
     let mut decoder = Decoder {
         request,
@@ -91,8 +108,7 @@ pub fn decode(request: Request<'_>) -> Decoded<Program> {
         listed: 0,
     };
     decoder.globals()?;
-    decoder.functions()?;
-    Ok(decoder.program)
+    Ok(decoder)
 }
 
 impl Decoder<'_> {

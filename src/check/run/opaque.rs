@@ -3,9 +3,9 @@
 //! A float result is a smooth function of the float operands, and no more sensitive to them
 //! than a sum is, so that the stand-in neither hides an error nor magnifies it.
 
-use super::float::DOUBLE;
 use crate::check::cell::{Cell, Kind, Marks, Scalar, fraction, mix};
 use crate::check::inputs::Inputs;
+use crate::check::place::Place;
 use crate::check::program::{Opaque, Operation};
 use crate::spirv::Op;
 
@@ -24,7 +24,7 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
     match (op, &*step.operands, &*step.results) {
         (Op::SampledImage, &[(image, _), (sampler, _)], &[(result, _)]) => {
             let (image, sampler) = (cells[image as usize], cells[sampler as usize]);
-            let place = crate::check::place::Place(sampler.bits as u32);
+            let place = Place(mix(sampler.bits, 0) as u32);
             cells[result as usize] = Cell { place, marks: image.marks | sampler.marks, ..image };
             return;
         }
@@ -55,7 +55,7 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
         let summary =
             if own_lanes.is_empty() { *shared.get_or_insert_with(summarize) } else { summarize() };
         let key = mix(summary.key, if own_lanes.is_empty() { lane as u64 } else { 0 });
-        cells[register as usize] = match ty.kind {
+        let mut cell = match ty.kind {
             _ if summary.marks.has(Marks::UNDEFINED) => Cell::UNDEFINED,
             Kind::Float => summary.float(ty, |position| {
                 let wave = wave(key, position);
@@ -68,6 +68,14 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
             }),
             _ => summary.whole(op, ty, key, inputs),
         };
+        if let Some(&(image, _)) = step.operands.first().filter(|_| is_image) {
+            // A gather takes one channel of four texels.
+            let channels = if op == Op::ImageGather { 0..4 } else { lane..lane + 1 };
+            let confine =
+                |cell, channel| inputs.confine_texel(&cells[image as usize], channel, ty, cell);
+            cell = channels.fold(cell, confine);
+        }
+        cells[register as usize] = cell;
     }
 }
 
@@ -125,7 +133,7 @@ impl Summary {
     /// An integer, a boolean or a pointer, which changes in steps as the position moves.
     fn whole(&self, op: Op, ty: Scalar, key: u64, inputs: &Inputs<'_>) -> Cell {
         let [zone, precise] = self.position.map(|position| (position * 16.0).floor() as i64);
-        let random = mix(key, DOUBLE.encode(zone as f64));
+        let random = mix(key, zone as u64);
         let mut cell = match op {
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 Cell::new(1 + random % (4 << (random >> 61)))

@@ -1,0 +1,240 @@
+//! Seeded, well-typed shaders.
+//!
+//! They read words and floats from set 0, binding 0, and write each result to its own eight
+//! bytes of binding 1.
+
+mod builder;
+mod expressions;
+mod shapes;
+mod statements;
+
+use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+
+use self::builder::{Builder, Plain, ids, literals, string};
+use self::statements::{Callee, Layout, Scope, Variable};
+use crate::check::cell::{Kind, Scalar};
+use crate::spirv::{Id, Inst, Module, Op, Operand};
+
+/// Words are read from the start of the input buffer, and floats from here on.
+pub const FIRST_FLOAT: u32 = 16;
+const DOUBLE: Plain = Plain::of(Scalar::new(Kind::Float, 64));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    Optimizer,
+    /// A compute shader of one invocation, at full precision, with no NaN or infinity written in.
+    Device,
+}
+
+struct Generator {
+    audience: Audience,
+    random: fastrand::Rng,
+    code: Builder,
+    scope: Scope,
+    callees: Vec<Callee>,
+    glsl: Id,
+    is_fragment: bool,
+    /// The variable for each binding and element type.
+    buffers: Vec<(u32, Plain, Id)>,
+    /// A word that differs between invocations, and a specialization constant.
+    invocation: Id,
+    specialized: Id,
+    results: u32,
+    /// How often each of these comes up in this shader, in percent.
+    floats: u32,
+    odd_widths: u32,
+    edges: u32,
+    precise: u32,
+    relaxed: u32,
+}
+
+pub fn generate(seed: u64, audience: Audience) -> Module {
+    let mut random = fastrand::Rng::with_seed(crate::check::cell::mix(seed, 0));
+    let mut code = Builder::new();
+    let mut percent = |choices: &[u32]| choices[random.usize(..choices.len())];
+    let exotic = u32::from(audience == Audience::Optimizer);
+    let mut generator = Generator {
+        floats: percent(&[0, 10, 50, 90, 100]),
+        odd_widths: percent(&[0, 10, 30, 100]),
+        edges: percent(&[0, 0, 5, 15]) * exotic,
+        precise: percent(&[0, 0, 0, 30, 100]),
+        relaxed: percent(&[0, 0, 0, 0, 0, 20]) * exotic,
+        is_fragment: percent(&[0, 0, 0, exotic]) == 1,
+        glsl: code.id(),
+        audience,
+        random,
+        code,
+        scope: Scope::default(),
+        callees: Vec::new(),
+        buffers: Vec::new(),
+        invocation: 0,
+        specialized: 0,
+        results: 0,
+    };
+    generator.shader();
+    generator.code.module
+}
+
+impl Generator {
+    fn chance(&mut self, percent: u32) -> bool {
+        self.random.u32(..100) < percent
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    fn shader(&mut self) {
+        let interface = self.interface();
+        if self.chance(30) {
+            self.private_variable();
+        }
+        for _ in 0..self.pick(&[0, 0, 0, 1, 1, 2]) {
+            self.callee();
+        }
+        self.code.label = self.code.id();
+        let count = self.random.u32(1..5);
+        self.statements(count, 2);
+        self.show_something();
+        for _ in 0..self.scope.variables.len().min(3) {
+            let (_, ty, value) = self.any_part().unwrap();
+            self.show(ty, value);
+        }
+        self.code.end(Op::Return, [], 0);
+        let void = self.result_type(None);
+        let main = self.code.function(void, &[]);
+        self.preamble(main, interface);
+    }
+
+    fn interface(&mut self) -> Vec<Id> {
+        let word = self.code.ty(Plain::WORD);
+        self.specialized = self.code.global(Op::SpecConstant, word, literals([3]));
+        self.code.decorate(self.specialized, Decoration::SpecId, Some(0));
+        self.invocation = self.code.variable(StorageClass::Input, word, None);
+        if !self.is_fragment {
+            let built_in = Some(BuiltIn::LocalInvocationIndex as u32);
+            self.code.decorate(self.invocation, Decoration::BuiltIn, built_in);
+            return vec![self.invocation];
+        }
+        let (colour, storage) =
+            (Plain::FLOAT.with_lanes(self.random.u32(1..5)), StorageClass::Output);
+        let ty = self.code.ty(colour);
+        let zero = self.code.constant(colour, 0);
+        let id = self.code.variable(storage, ty, Some(zero));
+        self.scope.variables.push(Variable { id, storage, layout: Layout::Plain(colour) });
+        self.code.decorate(id, Decoration::Location, Some(0));
+        self.code.decorate(self.invocation, Decoration::Location, Some(0));
+        self.code.decorate(self.invocation, Decoration::Flat, None);
+        vec![self.invocation, id]
+    }
+
+    fn preamble(&mut self, main: Id, interface: Vec<Id>) {
+        use Capability::{Float16, Float64, Int8, Int16, Int64, Shader, SignedZeroInfNanPreserve};
+        let invocations = if self.audience == Audience::Device { 1 } else { 24 };
+        let preserves = invocations > 1 && self.chance(20);
+        let (model, mode) = match self.is_fragment {
+            true => (ExecutionModel::Fragment, vec![ExecutionMode::OriginUpperLeft as u32]),
+            false => (
+                ExecutionModel::GLCompute,
+                vec![ExecutionMode::LocalSize as u32, invocations, 1, 1],
+            ),
+        };
+        let mut put = |op, id, operands: Vec<Operand>| {
+            self.code.module.preamble.push(Inst::new(op, 0, id, operands))
+        };
+        let controls = preserves.then_some(SignedZeroInfNanPreserve);
+        for capability in [Shader, Int8, Int16, Int64, Float16, Float64].into_iter().chain(controls)
+        {
+            put(Op::Capability, 0, literals([capability as u32]).collect());
+        }
+        if preserves {
+            put(Op::Extension, 0, string("SPV_KHR_float_controls"));
+        }
+        put(Op::ExtInstImport, self.glsl, string("GLSL.std.450"));
+        put(Op::MemoryModel, 0, literals([0, 1]).collect());
+        let entry = literals([model as u32]).chain(ids([main])).chain(string("main"));
+        put(Op::EntryPoint, 0, entry.chain(ids(interface)).collect());
+        put(Op::ExecutionMode, 0, ids([main]).chain(literals(mode)).collect());
+        for width in [16, 32, 64].into_iter().filter(|_| preserves) {
+            let mode = [ExecutionMode::SignedZeroInfNanPreserve as u32, width];
+            put(Op::ExecutionMode, 0, ids([main]).chain(literals(mode)).collect());
+        }
+    }
+
+    /// A pointer to an element of a buffer, seen as an array of `ty`.
+    fn element(&mut self, binding: u32, ty: Plain, index: Id) -> Id {
+        let (element, storage) = (self.code.ty(ty), StorageClass::StorageBuffer);
+        let found = self.buffers.iter().find(|buffer| (buffer.0, buffer.1) == (binding, ty));
+        let variable = found.map(|buffer| buffer.2).unwrap_or_else(|| {
+            let array = self.code.global(Op::TypeRuntimeArray, 0, ids([element]));
+            let block = self.code.global(Op::TypeStruct, 0, ids([array]));
+            let variable = self.code.variable(storage, block, None);
+            let offset = ids([block]).chain(literals([0, Decoration::Offset as u32, 0]));
+            self.code.module.annotations.push(Inst::new(Op::MemberDecorate, 0, 0, offset));
+            self.code.decorate(array, Decoration::ArrayStride, Some(ty.scalar.bytes() as u32));
+            self.code.decorate(block, Decoration::Block, None);
+            self.code.decorate(variable, Decoration::DescriptorSet, Some(0));
+            self.code.decorate(variable, Decoration::Binding, Some(binding));
+            let access = if binding == 0 { Decoration::NonWritable } else { Decoration::Aliased };
+            self.code.decorate(variable, access, None);
+            self.buffers.push((binding, ty, variable));
+            variable
+        });
+        let (pointer, member) = (self.code.pointer(storage, element), self.code.word(0));
+        self.code.emit(Op::AccessChain, pointer, ids([variable, member, index]))
+    }
+
+    /// A word or a float from outside.
+    fn input(&mut self, ty: Plain) -> Id {
+        let number = self.random.u32(..10) + if ty == Plain::WORD { 0 } else { FIRST_FLOAT };
+        let (mut binding, mut index) = (0, self.code.word(number));
+        match self.random.u32(..20) {
+            0 if ty == Plain::WORD => return self.specialized,
+            1 if ty == Plain::WORD => return self.op(Op::Load, ty, &[self.invocation]),
+            2 if ty == Plain::WORD && self.results > 0 && self.floats == 0 => {
+                let written = 2 * self.random.u32(..self.results);
+                (binding, index) = (1, self.code.word(written));
+            }
+            3..=12 => {
+                let invocation = self.op(Op::Load, Plain::WORD, &[self.invocation]);
+                index = self.op(Op::IAdd, Plain::WORD, &[invocation, index]);
+            }
+            _ => {}
+        }
+        let pointer = self.element(binding, ty, index);
+        self.op(Op::Load, ty, &[pointer])
+    }
+
+    fn show_something(&mut self) {
+        let (ty, depth) = (self.plain_type(), self.pick(&[1, 2, 2, 3]));
+        let value = self.value(ty, depth);
+        self.show(ty, value);
+    }
+
+    /// Writes every lane of `value` to the output buffer.
+    fn show(&mut self, ty: Plain, value: Id) {
+        self.scope.values.push((ty, value));
+        for lane in 0..ty.lanes {
+            let (scalar, mut value) = (ty.with_lanes(1), value);
+            if ty.lanes > 1 {
+                let lane_type = self.code.ty(scalar);
+                value = self.code.emit(
+                    Op::CompositeExtract,
+                    lane_type,
+                    ids([value]).chain(literals([lane])),
+                );
+            }
+            let stored = match (ty.scalar.is_float(), ty.scalar.width) {
+                (true, 64) => DOUBLE,
+                (true, _) => Plain::FLOAT,
+                (false, 64) => Plain::of(Scalar::new(Kind::Unsigned, 64)),
+                (false, _) => Plain::WORD,
+            };
+            let value = self.convert(value, scalar, stored);
+            let index = self.code.word(self.results * 8 / stored.scalar.bytes() as u32);
+            let pointer = self.element(1, stored, index);
+            self.code.emit(Op::Store, 0, ids([pointer, value]));
+            self.results += 1;
+        }
+    }
+}
