@@ -27,6 +27,8 @@ pub struct Knowledge {
 pub struct Deduction {
     round: Round,
     usable: [bool; Ty::ALL.len()],
+    /// No rule has run yet.
+    pub has_only_input: bool,
     pub leaves: FxHashMap<Value, Facts>,
     /// Classes that have gained members or facts.
     pub changed: Vec<Id>,
@@ -36,7 +38,8 @@ pub struct Deduction {
 impl Deduction {
     pub fn new(round: Round, types: &[Ty]) -> Self {
         let usable = Ty::ALL.map(|ty| ty == Ty::Bool || types.contains(&ty));
-        Self { round, usable, leaves: FxHashMap::default(), changed: vec![], contradiction: None }
+        let (leaves, changed, contradiction) = Default::default();
+        Self { round, usable, has_only_input: true, leaves, changed, contradiction }
     }
 
     pub fn round(&self) -> Round {
@@ -48,9 +51,17 @@ impl Deduction {
         self.usable[ty as usize]
     }
 
-    /// The constant that `facts` leave, if the class may be replaced by it.
-    fn constant_of(&self, facts: &Facts) -> Option<Const> {
+    /// The one value that `facts` leave, if this round may use it.
+    pub fn only_value(&self, facts: &Facts) -> Option<Const> {
         facts.as_const().filter(|only| self.round == Round::Exact && self.is_usable(only.ty))
+    }
+
+    /// The constant that a class with these facts merges with.
+    ///
+    /// Folding `x & 0` for an undefined `x` makes its users more defined than the other members
+    /// that rules gave them. So it is safe only before any rule has run.
+    fn constant_of(&self, facts: &Facts) -> Option<Const> {
+        self.only_value(facts).filter(|_| self.has_only_input || !facts.maybe_undefined)
     }
 
     /// The facts of a class that has these two, or `None` if no value has both.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::analysis::Deduction;
 use super::language::{ENode, Operation};
-use super::matcher::Match;
+use super::matcher::{Match, is_circular};
 use super::{EGraph, Round};
 use crate::facts::{self, Facts};
 use crate::ir::{BlockId, Cfg, Flags, Op, Ty};
@@ -20,7 +20,7 @@ pub struct Graph<'a> {
     pub origins: Vec<Option<RuleId>>,
     /// The second class may stand in for the first, but not the reverse. These stay
     /// outside egg, so that neither congruence nor facts can pass through them.
-    pub refinements: BTreeMap<(Id, Id), RuleId>,
+    pub refinements: BTreeMap<(Id, Id), Option<RuleId>>,
     pub firings: BTreeMap<RuleId, u64>,
     rules: &'a RuleSet,
     cfg: &'a Cfg,
@@ -43,10 +43,7 @@ impl<'a> Graph<'a> {
         self.egraph.rebuild();
         self.credit(None);
         for ((from, to), rule) in std::mem::take(&mut self.refinements) {
-            let (from, to) = (self.egraph.find(from), self.egraph.find(to));
-            if from != to {
-                self.refinements.entry((from, to)).or_insert(rule);
-            }
+            self.refine(self.egraph.find(from), self.egraph.find(to), rule);
         }
     }
 
@@ -63,26 +60,25 @@ impl<'a> Graph<'a> {
         if left == right {
             return;
         }
-        let (known, new) = (&self.egraph[left].data, &self.egraph[right].data);
+        let (known, new) = (&self.egraph[left].data.facts, &self.egraph[right].data.facts);
         // A value that is never defined may have any facts.
-        if known.facts.maybe_undefined && known.facts.meet(&new.facts).is_none() {
+        if known.maybe_undefined && known.meet(new).is_none() {
             return;
         }
-        // A constant class forgets its other members, so nothing comes back through it.
-        let is_folded = new.constant.is_some()
-            && self.rules.rule(rule).kind != Kind::Real
-            && !found.matched.iter().any(|operation| operation.flags.is_relaxed());
-        let is_new = if is_equality || is_folded {
+        let is_new = if is_equality {
             self.union(left, right, &self.rules.rule(rule).name)
         } else {
-            let known = self.refinements.len();
-            self.refinements.entry((left, right)).or_insert(rule);
-            self.refinements.len() > known
+            self.refine(left, right, Some(rule))
         };
         self.credit(Some(rule));
         if is_new {
             *self.firings.entry(rule).or_default() += 1;
         }
+    }
+
+    fn refine(&mut self, from: Id, to: Id, rule: Option<RuleId>) -> bool {
+        let is_new = from != to && !self.refinements.contains_key(&(from, to));
+        is_new && self.refinements.insert((from, to), rule).is_none()
     }
 
     fn union(&mut self, first: Id, second: Id, reason: &str) -> bool {
@@ -159,8 +155,26 @@ impl<'a> Graph<'a> {
         pins.all(|pin| self.cfg.dominates(pin, deepest)).then_some(deepest)
     }
 
-    /// Gives each pinned member that cannot trap a twin that is free to move.
-    pub fn unpin(&mut self, class: Id) {
+    /// Hides the members that can never be chosen from the matcher, and counts the rest.
+    pub fn prune(&mut self, class: Id) -> usize {
+        let mut members = std::mem::take(&mut self.egraph[class].nodes);
+        let has_leaf = members.iter().any(|member| matches!(member, ENode::Leaf(_)));
+        members.retain(|member| match member {
+            ENode::Op(_, children) => !has_leaf && !is_circular(&self.egraph, class, children),
+            ENode::Const(_) | ENode::Leaf(_) => true,
+        });
+        let count = members.len();
+        self.egraph[class].nodes = members;
+        count
+    }
+
+    /// Adds what facts alone allow: the only value of a class that may be undefined,
+    /// and for each pinned member that cannot trap, a twin that is free to move.
+    pub fn use_facts(&mut self, class: Id) {
+        if let Some(only) = self.egraph.analysis.only_value(&self.egraph[class].data.facts) {
+            let constant = self.egraph.add(ENode::Const(only));
+            self.refine(class, constant, None);
+        }
         let free_twin = |node: &ENode| match node {
             ENode::Op(pinned @ Operation { op, ty, pin: Some(_), .. }, children) => self
                 .is_safe(*op, *ty, children)

@@ -10,6 +10,8 @@ mod language;
 mod matcher;
 mod output;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub use output::{Class, ClassId, Member, Saturated, Term};
 pub use run::{Budget, Contradiction, Round, Stop, saturate};

@@ -38,7 +38,7 @@ pub struct Member {
     pub term: Term,
     /// Commutative operands come in no particular order.
     pub children: SmallVec<[ClassId; 4]>,
-    /// The rule that added it. `None` for the input's members and their unpinned twins.
+    /// The rule that added it. `None` for the input's members, and those that facts alone gave.
     pub rule: Option<RuleId>,
 }
 
@@ -116,8 +116,7 @@ impl Saturated {
             if let (Some(class), Some(child)) = (number(&numbers, from), number(&numbers, to))
                 && egraph[from].data.constant.is_none()
             {
-                let member =
-                    Member { term: Term::Refine, children: smallvec![child], rule: Some(rule) };
+                let member = Member { term: Term::Refine, children: smallvec![child], rule };
                 classes[class.index()].members.push(member);
             }
         }

@@ -80,6 +80,7 @@ pub fn saturate(
 ) -> Result<Saturated, Contradiction> {
     let mut graph = Graph::new(rules, cfg, round, types);
     let ids = add_function(&mut graph.egraph, function, cfg, analysis);
+    graph.egraph.analysis.has_only_input = false;
     let size = LEAST_SIZE.max(ids.iter().flatten().count() as u64);
     let mut matcher = Matcher::new(rules, size.saturating_mul(budget.steps));
     let max_nodes = size.saturating_mul(budget.nodes);
@@ -100,11 +101,11 @@ pub fn saturate(
         // Oldest first and applied at once, so that a chain of gains takes one iteration.
         for (class, distance) in near_changes(&mut graph.egraph) {
             let class = graph.egraph.find(class);
-            if graph.egraph[class].len() >= budget.members {
+            if graph.prune(class) >= budget.members {
                 stop = Stop::Members;
                 continue;
             }
-            graph.unpin(class);
+            graph.use_facts(class);
             matcher.search(&graph.egraph, graph.egraph.find(class), distance);
             let is_full = |graph: &Graph| graph.origins.len() as u64 > max_nodes;
             for found in matcher.found.drain(..) {
