@@ -8,6 +8,7 @@ mod ir;
 
 mod assume;
 mod facts;
+mod target;
 
 mod rules;
 
@@ -15,8 +16,12 @@ mod transform;
 
 mod egraph;
 
+mod extract;
+
 mod spirv;
 mod text;
+
+mod optimize;
 
 mod check;
 mod driver;

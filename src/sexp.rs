@@ -24,6 +24,13 @@ pub struct TextError {
 }
 
 impl Position {
+    /// The place of a byte of `text`.
+    pub fn of_offset(text: &str, offset: usize) -> Self {
+        let before = text.get(..offset).unwrap_or(text);
+        let column = before.chars().rev().take_while(|&character| character != '\n').count();
+        Self { line: before.matches('\n').count() + 1, column: column + 1 }
+    }
+
     pub fn error(self, message: impl Into<String>) -> TextError {
         TextError { at: self, message: message.into() }
     }
@@ -70,6 +77,11 @@ impl std::fmt::Display for Sexp {
             }
         }
     }
+}
+
+/// `text` without a byte order mark, and with LF for every line ending.
+pub fn normalized(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Reads all top-level lists of `text`. A `;` starts a comment.

@@ -44,12 +44,8 @@ struct Device {
 impl Assumptions {
     /// Reads the text of an assumption file.
     pub fn parse(text: &str) -> Result<Self, TextError> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let at = |offset: usize| {
-            let before = text.get(..offset).unwrap_or(&text);
-            let column = before.chars().rev().take_while(|&character| character != '\n').count();
-            Position { line: before.matches('\n').count() + 1, column: column + 1 }
-        };
+        let text = crate::sexp::normalized(text);
+        let at = |offset: usize| Position::of_offset(&text, offset);
         let file: File = toml::from_str(&text).map_err(|error| {
             at(error.span().map_or(0, |span| span.start)).error(error.message().trim_end())
         })?;

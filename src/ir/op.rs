@@ -293,6 +293,20 @@ impl Op {
         matches!(self, Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMod | Op::FToU | Op::FToS)
     }
 
+    /// Whether Vulkan's SPIR-V can express it with this result type.
+    pub fn is_in_vulkan(self, ty: Ty) -> bool {
+        use Op::*;
+        match self {
+            BitMask | Sad | FMulLegacy => false,
+            UBfe | SBfe | Bfi | BitCount | BitReverse | FindLsb | FindUMsb | FindSMsb => {
+                ty == Ty::I32
+            }
+            Exp | Exp2 | Log | Log2 | Pow | Sin | Cos | SinTurns | CosTurns | Tan | Asin | Acos
+            | Atan | Atan2 | Sinh | Cosh | Tanh => ty != Ty::F64,
+            _ => true,
+        }
+    }
+
     /// Whether some defined operands give no defined result.
     pub fn is_partial(self) -> bool {
         use Op::*;

@@ -188,7 +188,7 @@ impl Builder<'_> {
 
     fn convert(&mut self, op: Op, ty: Ty, args: &[Value]) -> Option<Value> {
         let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.function.ty(arg)).collect();
-        if !op.accepts(ty, &types) || !spelling::can_write(op, ty) {
+        if !op.accepts(ty, &types) || !op.is_in_vulkan(ty) {
             return None;
         }
         let mut node = Node::new(op, ty, args).with_flags(self.formula.flags);

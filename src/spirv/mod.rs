@@ -24,5 +24,4 @@ pub use lift::{Census, Lifted};
 pub use module::{Block, Function, Id, Inst, Module, Operand};
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};
-pub use shader::{Shader, Unsupported};
-pub use spelling::can_write;
+pub use shader::{Named, Shader, Unsupported, lift_module};

@@ -174,6 +174,11 @@ impl Module {
         self.preamble.iter().filter(|inst| inst.op == Op::EntryPoint)
     }
 
+    pub fn has_bitfield_extracts(&self) -> bool {
+        let mut insts = self.functions.iter().flat_map(Function::insts);
+        insts.any(|inst| matches!(inst.op, Op::BitFieldUExtract | Op::BitFieldSExtract))
+    }
+
     /// The id under which the extended instruction set `name` is imported.
     pub fn import(&self, name: &str) -> Option<Id> {
         let mut imports = self.preamble.iter().filter(|inst| inst.op == Op::ExtInstImport);

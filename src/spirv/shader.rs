@@ -11,6 +11,7 @@ use super::read::MAX_ID_BOUND;
 use super::sweep::{sweep_declarations, sweep_function};
 use super::tidy::tidy;
 use super::{Function, Module, Op, matrices, prepare};
+use crate::assume::Assumptions;
 use crate::ir::{self, Ty, Value};
 
 /// Why a module that could be read is left as it is.
@@ -62,12 +63,20 @@ impl Shader {
     }
 
     /// A function as IR. One that cannot be edited gives only the count of its arithmetic.
-    pub fn lift(&self, index: usize, wants_names: bool) -> Result<Lifted, Census> {
+    pub fn lift(
+        &self,
+        index: usize,
+        assumptions: &Assumptions,
+        wants_names: bool,
+    ) -> Result<Lifted, Census> {
         let function = &self.functions[index];
         if !function.is_editable() {
             return Err(Census::of_skipped(&self.editor, function));
         }
-        Ok(lift(Setting { editor: &self.editor, modes: &self.modes, wants_names }, function))
+        Ok(lift(
+            Setting { editor: &self.editor, modes: &self.modes, assumptions, wants_names },
+            function,
+        ))
     }
 
     /// The source names of a function's values.
@@ -99,7 +108,15 @@ impl Shader {
         let size = function.insts().count();
         if function.is_editable() {
             let plain = |editor: &Editor, function: &Function| {
-                lift(Setting { editor, modes, wants_names: false }, function)
+                lift(
+                    Setting {
+                        editor,
+                        modes,
+                        assumptions: &Assumptions::default(),
+                        wants_names: false,
+                    },
+                    function,
+                )
             };
             matrices::reorder(&mut self.editor, modes, function, plain);
         }
@@ -132,4 +149,25 @@ impl Shader {
         sweep_declarations(&mut module);
         Ok(module.write())
     }
+}
+
+/// A function as IR, with what the source called it and its values.
+pub struct Named {
+    pub name: String,
+    pub lifted: Lifted,
+    pub names: FxHashMap<Value, String>,
+}
+
+/// Lifts the functions that remain after inlining, to look at rather than to optimize.
+pub fn lift_module(module: Module, assumptions: &Assumptions) -> Result<Vec<Named>, Unsupported> {
+    let shader = Shader::prepare(module)?;
+    let named = |index: usize| {
+        let lifted = shader.lift(index, assumptions, true).ok()?;
+        Some(Named {
+            name: shader.function_name(index),
+            names: shader.names(index, &lifted),
+            lifted,
+        })
+    };
+    Ok((0..shader.function_count()).filter_map(named).collect())
 }

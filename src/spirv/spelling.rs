@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use super::{Glsl, Inst, Op as Spv};
-use crate::ir::{Op, Ty};
+use crate::ir::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
@@ -123,16 +123,4 @@ pub fn unpacked_lanes(op: Op) -> Option<usize> {
 
 pub fn is_packing(op: Op) -> bool {
     matches!(op, Op::PackHalf | Op::PackUnorm16 | Op::PackSnorm16 | Op::PackUnorm8 | Op::PackSnorm8)
-}
-
-/// Whether Vulkan's SPIR-V can express `op` with this result type.
-pub fn can_write(op: Op, ty: Ty) -> bool {
-    use Op::*;
-    match op {
-        BitMask | Sad | FMulLegacy => false,
-        UBfe | SBfe | Bfi | BitCount | BitReverse | FindLsb | FindUMsb | FindSMsb => ty == Ty::I32,
-        Exp | Exp2 | Log | Log2 | Pow | Sin | Cos | SinTurns | CosTurns | Tan | Asin | Acos
-        | Atan | Atan2 | Sinh | Cosh | Tanh => ty != Ty::F64,
-        _ => true,
-    }
 }

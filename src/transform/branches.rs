@@ -74,7 +74,7 @@ fn find_redundant_phis(function: &Function, cfg: &Cfg, phis: &[Value], stand_ins
 }
 
 /// Like [`Function::rewrite`], but a stand-in may be younger than its leaf and need rebuilding too.
-fn substitute(function: &mut Function, live: &[bool], stand_ins: &[Value]) {
+pub(super) fn substitute(function: &mut Function, live: &[bool], stand_ins: &[Value]) {
     let mut rebuilt: Vec<Value> = function.values().collect();
     let mut seen = vec![false; rebuilt.len()];
     let roots = function.values().take(live.len()).filter(|value| live[value.index()]);

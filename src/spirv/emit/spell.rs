@@ -77,7 +77,7 @@ impl Emitter<'_> {
     fn spell(&mut self, node: &Node, step: &Step) -> Result<(Id, Id), Unsupported> {
         use Op::*;
         let (op, count, operands) = (node.op, step.results.len(), &step.operands[..]);
-        if !spelling::can_write(op, node.ty) {
+        if !op.is_in_vulkan(node.ty) {
             return Err(Unsupported::Operation(op));
         }
         let signed = match op {

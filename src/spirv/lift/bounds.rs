@@ -9,9 +9,6 @@ use super::{Lifter, Read};
 use crate::ir::{self, Bounds, Const, LaneOp, Range, Source, Ty, Uniformity, UseId};
 use crate::spirv::{Id, Inst, Op};
 
-/// The largest subgroup that Vulkan allows.
-const MAX_SUBGROUP_SIZE: u64 = 128;
-
 impl Lifter<'_> {
     pub(super) fn memory_bounds(&mut self, address: &Address, ty: Ty) -> Bounds {
         let class = self.storage(address.variable).map(|(class, _)| class);
@@ -51,27 +48,40 @@ impl Lifter<'_> {
         let range = range
             .map_or(Range::Any, |(low, high)| Range::Unsigned(low, high.clamp(low, ty.ones())));
         let uniformity = if is_uniform { Uniformity::Uniform } else { Uniformity::Varying };
-        Bounds { range, uniformity, ..Bounds::default() }
+        let mut bounds = Bounds { range, uniformity, ..Bounds::default() };
+        self.assume_of_memory(address, ty, &mut bounds);
+        bounds
     }
 
-    fn builtin_range(&mut self, builtin: BuiltIn, axis: Option<usize>) -> Option<(u64, u64)> {
-        let size = |lifter: &Self, axis: usize| {
-            lifter.largest_of_entries(|entry| lifter.workgroup_size(entry, axis))
+    fn builtin_range(&self, builtin: BuiltIn, axis: Option<usize>) -> Option<(u64, u64)> {
+        let device = &self.setting.assumptions.device;
+        let count = |axis: usize| u64::from(device.max_workgroup_count[axis]);
+        let size = |axis: usize| {
+            let declared = self.largest_of_entries(|entry| self.workgroup_size(entry, axis));
+            declared.unwrap_or(device.max_workgroup_size[axis].into())
         };
-        let invocations = |lifter: &Self| {
-            lifter.largest_of_entries(|entry| {
-                (0..3).try_fold(1u64, |product, axis| {
-                    product.checked_mul(lifter.workgroup_size(entry, axis)?)
-                })
-            })
+        let invocations = || {
+            (0..3)
+                .map(size)
+                .fold(1, u64::saturating_mul)
+                .min(device.max_workgroup_invocations.into())
         };
+        let subgroups = || invocations().div_ceil(device.min_subgroup_size.max(1).into());
         let below = |limit: Option<u64>| Some((0, limit?.checked_sub(1)?));
         match builtin {
-            BuiltIn::LocalInvocationId => below(size(self, axis?)),
-            BuiltIn::LocalInvocationIndex | BuiltIn::SubgroupId => below(invocations(self)),
-            BuiltIn::NumSubgroups => Some((1, invocations(self)?.max(1))),
-            BuiltIn::SubgroupSize => Some((1, MAX_SUBGROUP_SIZE)),
-            BuiltIn::SubgroupLocalInvocationId => below(Some(MAX_SUBGROUP_SIZE)),
+            BuiltIn::LocalInvocationId => below(axis.map(size)),
+            BuiltIn::LocalInvocationIndex => below(Some(invocations())),
+            BuiltIn::WorkgroupId => below(axis.map(count)),
+            BuiltIn::NumWorkgroups => Some((0, count(axis?))),
+            BuiltIn::GlobalInvocationId => {
+                below(axis.map(|axis| size(axis).saturating_mul(count(axis))))
+            }
+            BuiltIn::SubgroupId => below(Some(subgroups())),
+            BuiltIn::NumSubgroups => Some((1, subgroups())),
+            BuiltIn::SubgroupSize => {
+                Some((device.min_subgroup_size.into(), device.max_subgroup_size.into()))
+            }
+            BuiltIn::SubgroupLocalInvocationId => below(Some(device.max_subgroup_size.into())),
             BuiltIn::InvocationId => below(self.largest_of_entries(|entry| {
                 let mode = match ExecutionModel::from_u32(entry.word(0))? {
                     ExecutionModel::TessellationControl => ExecutionMode::OutputVertices,
@@ -82,6 +92,10 @@ impl Lifter<'_> {
             })),
             _ => None,
         }
+    }
+
+    fn largest_subgroup(&self) -> u64 {
+        self.setting.assumptions.device.max_subgroup_size.max(1).into()
     }
 
     /// The largest of some limit over all entry points, if each has one.
@@ -146,11 +160,12 @@ impl Lifter<'_> {
             | Op::GroupNonUniformShuffleDown
             | Op::GroupNonUniformQuadBroadcast
             | Op::GroupNonUniformQuadSwap => shuffle(1, Bounds::default()),
-            Op::GroupNonUniformBallotBitCount => opaque(Bounds::at_most(MAX_SUBGROUP_SIZE)),
+            Op::GroupNonUniformBallotBitCount => opaque(Bounds::at_most(self.largest_subgroup())),
             // Of no set bit it is undefined, and drivers give -1.
-            Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
-                opaque(Bounds { range: Range::Signed(-1, MAX_SUBGROUP_SIZE as i64 - 1), ..uniform })
-            }
+            Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => opaque(Bounds {
+                range: Range::Signed(-1, self.largest_subgroup() as i64 - 1),
+                ..uniform
+            }),
             Op::GroupNonUniformBallot
             | Op::GroupNonUniformAll
             | Op::GroupNonUniformAny
@@ -158,6 +173,13 @@ impl Lifter<'_> {
             | Op::ImageQuerySize
             | Op::ImageQueryLevels
             | Op::ArrayLength => opaque(uniform),
+            Op::ImageSampleImplicitLod
+            | Op::ImageSampleExplicitLod
+            | Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjExplicitLod
+            | Op::ImageFetch
+            | Op::ImageGather
+            | Op::ImageRead => self.texel_bounds(inst, lane).and_then(opaque),
             Op::ImageQuerySizeLod => Some((from_operands(), uniform)),
             Op::UConvert | Op::SConvert | Op::FConvert => opaque(self.widened_bounds(inst)),
             Op::ExtInst
@@ -190,7 +212,10 @@ impl Lifter<'_> {
         use rspirv::spirv::SpvAmdShaderBallotOp as Amd;
         let other = match Amd::from_u32(inst.word(1))? {
             Amd::MbcntAMD => {
-                return Some((Source::Opaque(Vec::new()), Bounds::at_most(MAX_SUBGROUP_SIZE - 1)));
+                return Some((
+                    Source::Opaque(Vec::new()),
+                    Bounds::at_most(self.largest_subgroup() - 1),
+                ));
             }
             Amd::WriteInvocationAMD => second?,
             // An inactive lane gives zero.

@@ -4,11 +4,12 @@
 //! instruction is kept: its operands become uses, and its result leaves.
 
 mod arithmetic;
+mod assumed;
 mod bounds;
 mod invariant;
 mod memory;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rspirv::spirv::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,6 +20,7 @@ use super::flow::Flow;
 use super::formula::{Formula, Lanes};
 use super::modes::{self, Modes};
 use super::{Function, Id, Inst, Op, Operand};
+use crate::assume::Assumptions;
 use crate::ir::{
     self, BlockId, Bounds, Const, Exit, Leaf, Node, Point, Source, Uniformity, UseId, Value,
 };
@@ -72,6 +74,8 @@ pub struct Lifted {
     pub census: Census,
     /// Source names of what was loaded from variables, if they were asked for.
     pub load_names: FxHashMap<Value, String>,
+    /// The assumptions that applied.
+    pub assumed: BTreeSet<String>,
 }
 
 /// What is the same for all functions of a module.
@@ -79,6 +83,7 @@ pub struct Lifted {
 pub struct Setting<'a> {
     pub editor: &'a Editor,
     pub modes: &'a Modes,
+    pub assumptions: &'a Assumptions,
     pub wants_names: bool,
 }
 
@@ -92,6 +97,8 @@ struct Lifter<'a> {
     memory: memory::Memory,
     /// Where each operation that may trap was last seen.
     pins: FxHashMap<Node, BlockId>,
+    /// The variable that each image value was loaded from.
+    images: FxHashMap<Id, Id>,
     at: Point,
 }
 
@@ -99,15 +106,16 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
     let flow = Flow::new(function);
     let roles = vec![Vec::new(); function.blocks.len()];
     let origin = Origin { roles, types: Editor::local_types(function), ..Origin::default() };
-    let (census, load_names) = Default::default();
+    let (census, load_names, assumed) = Default::default();
     let mut lifter = Lifter {
         editor: setting.editor,
         setting,
         flow: &flow,
-        out: Lifted { function: ir::Function::default(), origin, census, load_names },
+        out: Lifted { function: ir::Function::default(), origin, census, load_names, assumed },
         frozen: invariant::frozen_ids(setting.editor, function),
         memory: memory::Memory::default(),
         pins: FxHashMap::default(),
+        images: FxHashMap::default(),
         at: Point::default(),
     };
     lifter.out.function.blocks = vec![ir::Block::default(); function.blocks.len()];
@@ -188,6 +196,7 @@ impl Lifter<'_> {
         if !self.editor.is_pure(inst) {
             self.memory.forget_mutable();
         }
+        self.trace_image(inst);
         let after = Point { index: self.at.index.saturating_add(1), ..self.at };
         if inst.op == Op::Load {
             self.define_load(inst, after, is_plain);

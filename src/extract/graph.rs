@@ -1,0 +1,281 @@
+//! The forms that each class may take, priced, and limited to those that are available.
+//!
+//! Each class has a level: the first point at which its original form can be
+//! computed. That dominates all its uses. A form is allowed only if its own
+//! level is no later, so whatever is chosen can be computed where it is needed.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::price::{self, Price};
+use crate::egraph::{ClassId, Member, Saturated, Term};
+use crate::facts::Facts;
+use crate::ir::{Cfg, Const, Function, Op, Point, Ty};
+use crate::rules::RuleId;
+use crate::target::{Cost, Target};
+
+/// Deeper loops weigh no more than this many.
+const MAX_WEIGHED_DEPTH: u32 = 4;
+
+pub type Children = SmallVec<[ClassId; 4]>;
+
+/// One way to compute a class.
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub term: Term,
+    pub children: Children,
+    pub rule: Option<RuleId>,
+    pub is_original: bool,
+    pub price: Price,
+}
+
+impl Form {
+    pub fn op(&self) -> Option<Op> {
+        match self.term {
+            Term::Op { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+}
+
+pub struct Class {
+    pub ty: Ty,
+    pub facts: Facts,
+    pub constant: Option<Const>,
+    pub is_leaf: bool,
+    /// The first is the one to start from.
+    pub forms: SmallVec<[Form; 1]>,
+    level: Point,
+}
+
+pub struct Graph<'a> {
+    pub target: &'a Target,
+    pub cfg: &'a Cfg,
+    pub class_of: &'a [Option<ClassId>],
+    classes: Vec<Class>,
+    /// The class of each form, once [`Self::build_index`] has run.
+    index: FxHashMap<(Term, Ty, Children), ClassId>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(
+        function: &Function,
+        cfg: &'a Cfg,
+        saturated: &'a Saturated,
+        target: &'a Target,
+    ) -> Self {
+        let describe = |class: &crate::egraph::Class| {
+            let constant = class.members.iter().find_map(|member| match member.term {
+                Term::Const(constant) => Some(constant),
+                _ => None,
+            });
+            let is_leaf =
+                class.members.first().is_some_and(|first| matches!(first.term, Term::Leaf(_)));
+            Class {
+                ty: class.ty,
+                facts: class.facts,
+                constant,
+                is_leaf,
+                forms: SmallVec::new(),
+                level: Point::default(),
+            }
+        };
+        let classes = saturated.classes.iter().map(describe).collect();
+        let mut graph = Self {
+            target,
+            cfg,
+            class_of: &saturated.class_of,
+            classes,
+            index: FxHashMap::default(),
+        };
+        let starts = graph.settle_levels(function, saturated);
+        for ((class, start), id) in saturated.classes.iter().zip(starts).zip((0..).map(ClassId)) {
+            let others = class
+                .members
+                .iter()
+                .enumerate()
+                .filter(|&(at, _)| at != start)
+                .map(|(_, member)| member);
+            let is_allowed = |member: &&Member| {
+                let is_legal = match member.term {
+                    Term::Op { op, .. } => {
+                        member.rule.is_none() || price::may_form(target, op, class.ty)
+                    }
+                    _ => true,
+                };
+                is_legal && cfg.precedes(graph.member_level(function, member), graph[id].level)
+            };
+            let form = |member: &Member| Form {
+                term: member.term,
+                children: member.children.clone(),
+                rule: member.rule,
+                is_original: member.rule.is_none() && member.term != Term::Refine,
+                price: price::of_form(&graph, id, member.term, &member.children),
+            };
+            let forms = class
+                .members
+                .get(start)
+                .into_iter()
+                .chain(others.filter(is_allowed))
+                .map(form)
+                .collect();
+            graph.classes[id.index()].forms = forms;
+        }
+        graph
+    }
+
+    /// Sets the levels, and gives the member that each class starts from.
+    fn settle_levels(&mut self, function: &Function, saturated: &Saturated) -> Vec<usize> {
+        let mut starts = vec![0; saturated.classes.len()];
+        for (at, class) in saturated.classes.iter().enumerate() {
+            self.classes[at].level = class
+                .members
+                .first()
+                .map_or(Point::default(), |first| self.member_level(function, first));
+        }
+        // Where the input had two forms, the oldest may be unavailable at the other's uses.
+        // A strictly earlier form cannot depend on the class, so taking it makes no cycle.
+        let mut changed = true;
+        for _ in 0..8 {
+            if !std::mem::take(&mut changed) {
+                break;
+            }
+            for (at, class) in saturated.classes.iter().enumerate() {
+                let level_of = |index: usize| self.member_level(function, &class.members[index]);
+                let members = 0..class.members.len();
+                let Some(mut level) = members.contains(&starts[at]).then(|| level_of(starts[at]))
+                else {
+                    continue;
+                };
+                let is_too_late = |index: usize| {
+                    class.members[index].rule.is_none()
+                        && class.members[index].term != Term::Refine
+                        && !self.cfg.precedes(level, level_of(index))
+                };
+                if members.len() > 1
+                    && members.clone().any(is_too_late)
+                    && let Some(earliest) = members.min_by_key(|&index| self.rank(level_of(index)))
+                    && self.rank(level_of(earliest)) < self.rank(level)
+                {
+                    (starts[at], level) = (earliest, level_of(earliest));
+                }
+                changed |= std::mem::replace(&mut self.classes[at].level, level) != level;
+            }
+        }
+        starts
+    }
+
+    fn rank(&self, point: Point) -> (u32, u32) {
+        (self.cfg.preorder(point.block), point.index)
+    }
+
+    fn member_level(&self, function: &Function, member: &Member) -> Point {
+        let own = match member.term {
+            Term::Leaf(value) => function.as_leaf(value).map(|leaf| leaf.at),
+            Term::Op { pin, .. } => pin.map(Point::start_of),
+            Term::Const(_) | Term::Refine => None,
+        };
+        self.latest(&member.children, own.unwrap_or_default())
+    }
+
+    fn latest(&self, children: &[ClassId], own: Point) -> Point {
+        let levels = children.iter().map(|&child| self[child].level);
+        levels.chain([own]).max_by_key(|&level| self.rank(level)).unwrap_or(own)
+    }
+
+    /// Lets later look-ups find the forms that saturation gave.
+    pub fn build_index(&mut self) {
+        for (class, id) in self.classes.iter().zip((0..).map(ClassId)) {
+            for form in class.forms.iter().filter(|form| form.term != Term::Refine) {
+                self.index.entry(key(form.term, class.ty, &form.children)).or_insert(id);
+            }
+        }
+    }
+
+    /// The class of an undecorated operation.
+    pub fn find(&self, op: Op, ty: Ty, children: &[ClassId]) -> Option<ClassId> {
+        self.index.get(&key(super::propose::plain(op), ty, children)).copied()
+    }
+
+    pub fn position(&self, class: ClassId, term: Term, children: &[ClassId]) -> Option<usize> {
+        let (ty, forms) = (self[class].ty, &self[class].forms);
+        let wanted = key(term, ty, children);
+        forms.iter().position(|form| form.term == term && key(term, ty, &form.children) == wanted)
+    }
+
+    /// The class that has this form, made if there is none.
+    pub fn class_with(
+        &mut self,
+        term: Term,
+        children: Children,
+        facts: impl FnOnce() -> Facts,
+        ty: Ty,
+    ) -> ClassId {
+        let next = ClassId::new(self.classes.len());
+        let id = *self.index.entry(key(term, ty, &children)).or_insert(next);
+        if id == next {
+            let constant = if let Term::Const(constant) = term { Some(constant) } else { None };
+            let level = self.latest(&children, Point::default());
+            self.classes.push(Class {
+                ty,
+                facts: facts(),
+                constant,
+                is_leaf: false,
+                forms: SmallVec::new(),
+                level,
+            });
+            self.add_form(id, term, children);
+        }
+        id
+    }
+
+    /// Adds a form, if it is available wherever the class is used. Look-ups do not
+    /// find it, since the class may be less defined than the form.
+    pub fn add_form(&mut self, class: ClassId, term: Term, children: Children) -> Option<usize> {
+        if !self.cfg.precedes(self.latest(&children, Point::default()), self[class].level) {
+            return None;
+        }
+        let price = price::of_form(self, class, term, &children);
+        let forms = &mut self.classes[class.index()].forms;
+        forms.push(Form {
+            term,
+            children,
+            rule: None,
+            is_original: matches!(term, Term::Const(_)),
+            price,
+        });
+        Some(forms.len() - 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = ClassId> + use<> {
+        (0..self.classes.len()).map(ClassId::new)
+    }
+
+    /// `cost` as it counts for this class, given the loops that it cannot leave.
+    pub fn weigh(&self, class: ClassId, cost: Cost) -> Cost {
+        let depth = self.cfg.loop_depth(self[class].level.block).min(MAX_WEIGHED_DEPTH);
+        (0..depth).fold(cost, |cost, _| (cost as f64 * self.target.loop_weight) as Cost)
+    }
+}
+
+fn key(term: Term, ty: Ty, children: &[ClassId]) -> (Term, Ty, Children) {
+    let mut children = Children::from_slice(children);
+    if matches!(term, Term::Op { op, .. } if op.commutes()) && children[0] > children[1] {
+        children.swap(0, 1);
+    }
+    (term, ty, children)
+}
+
+impl Index<ClassId> for Graph<'_> {
+    type Output = Class;
+
+    fn index(&self, id: ClassId) -> &Class {
+        &self.classes[id.index()]
+    }
+}

@@ -1,0 +1,113 @@
+//! Chooses the cheapest program among the forms that saturation found, and places it in blocks.
+//!
+//! Cost is that of the program as a graph, so the best member of a class
+//! depends on the other choices. The search starts from the original program
+//! and keeps the moves that make it cheaper.
+
+mod fusion;
+mod graph;
+mod place;
+mod price;
+mod propose;
+mod regroup;
+mod search;
+mod selection;
+
+use std::collections::BTreeMap;
+
+use crate::egraph::{ClassId, Saturated, Term};
+use crate::ir::{Cfg, Function, Node, Value};
+use crate::rules::RuleId;
+use crate::target::{Cost, Target};
+use graph::Graph;
+pub use place::place;
+use search::Search;
+use selection::Selection;
+
+/// How to choose among the members of a class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// The cheapest that is found. A higher effort searches longer.
+    Cheapest { effort: u8, is_exact: bool },
+    /// Any, by this seed. Every member must be right, so this exposes unsound merges.
+    Random(u64),
+}
+
+#[derive(Default)]
+pub struct Extracted {
+    pub is_changed: bool,
+    /// A one-way step was taken, whose result the rules have not yet seen in place.
+    pub is_refined: bool,
+    /// How many operations of the result each rule made. `None` counts those that regrouping made.
+    pub credits: BTreeMap<Option<RuleId>, u64>,
+}
+
+/// What `function` costs as it stands, given its [`Saturated::unchanged`].
+pub fn price(function: &Function, cfg: &Cfg, classes: &Saturated, target: &Target) -> Cost {
+    Selection::new(Graph::new(function, cfg, classes, target), function).total()
+}
+
+/// Points the uses of `function` at the chosen program.
+pub fn extract(
+    function: &mut Function,
+    cfg: &Cfg,
+    saturated: &Saturated,
+    target: &Target,
+    strategy: Strategy,
+) -> Extracted {
+    let selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
+    let mut search = Search::new(selection);
+    match strategy {
+        Strategy::Random(seed) => search.scramble(seed),
+        Strategy::Cheapest { effort, is_exact } => descend(&mut search, function, effort, is_exact),
+    }
+    rebuild(function, saturated, &search.selection)
+}
+
+/// Alternates between the forms that are known and proposals of new ones.
+fn descend(search: &mut Search<'_>, function: &Function, effort: u8, is_exact: bool) {
+    let (passes, random_cuts) = [(0, 0), (1, 0), (3, 4), (8, 32)][usize::from(effort.min(3))];
+    search.improve();
+    search.selection.graph.build_index();
+    let mut regrouper = regroup::Regrouper::new(search, function, is_exact, random_cuts);
+    for _ in 0..passes {
+        let before = search.selection.total();
+        regrouper.pass(search);
+        search.improve();
+        if search.selection.total() >= before {
+            break;
+        }
+    }
+}
+
+fn rebuild(function: &mut Function, saturated: &Saturated, selection: &Selection<'_>) -> Extracted {
+    let mut extracted = Extracted::default();
+    let mut values: Vec<Option<Value>> = vec![None; selection.graph.len()];
+    let known = function.value_count();
+    for class in selection.live_classes() {
+        let form = selection.form(class);
+        let args: smallvec::SmallVec<[Value; 4]> =
+            form.children.iter().filter_map(|child| values[child.index()]).collect();
+        if !form.is_original {
+            *extracted.credits.entry(form.rule).or_default() += 1;
+        }
+        extracted.is_refined |= form.term == Term::Refine;
+        values[class.index()] = match form.term {
+            Term::Const(constant) => Some(function.constant(constant)),
+            Term::Leaf(value) => Some(value),
+            Term::Op { op, flags, pin } => {
+                Some(function.add(Node { op, ty: selection.graph[class].ty, flags, pin, args }))
+            }
+            Term::Refine => args.first().copied(),
+        };
+    }
+    let chosen = |value: Value| {
+        let class: ClassId = saturated.class_of.get(value.index()).copied().flatten()?;
+        values[class.index()]
+    };
+    let replacement: Vec<Value> =
+        (0..known).map(Value::new).map(|value| chosen(value).unwrap_or(value)).collect();
+    extracted.is_changed = replacement.iter().enumerate().any(|(old, new)| old != new.index());
+    function.replace(&replacement);
+    extracted
+}

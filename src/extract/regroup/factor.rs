@@ -1,0 +1,250 @@
+//! Finds a cheap way to evaluate a polynomial.
+//!
+//! Atoms have tiers: constants, uniform values, values that all lanes share,
+//! and values of one lane. An operation costs by the highest tier among its
+//! operands, so good plans combine the low tiers first. This is a heuristic:
+//! it tries a few factors at each step, and the real cost model has the last word.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::polynomial::{Coefficient, MAX_ATOMS, Monomial, Polynomial, Ring, Term};
+use crate::target::Cost;
+
+/// How many polynomials one request may factor with more than one candidate.
+const BREADTH: u32 = 48;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tier {
+    #[default]
+    Constant,
+    Uniform,
+    Shared,
+    Lane,
+}
+
+/// What a plan's cost depends on, besides the polynomial.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub ring: Ring,
+    pub tiers: [Tier; MAX_ATOMS],
+    /// The atoms that are reciprocals still to be taken.
+    pub inverted: u32,
+    /// The cost of an addition in each tier.
+    pub weights: [Cost; 4],
+}
+
+#[derive(Clone)]
+pub enum Factor {
+    Atom(usize),
+    Sum(Rc<Sum>),
+}
+
+#[derive(Clone)]
+pub struct Product {
+    pub coefficient: Coefficient,
+    /// In order of tier.
+    pub factors: SmallVec<[Factor; 3]>,
+    pub tier: Tier,
+    cost: Cost,
+    /// What is saved if an addition takes in its last multiply.
+    fusable: Cost,
+}
+
+pub struct Sum {
+    /// In the order in which to add them.
+    pub addends: Vec<Product>,
+    pub tier: Tier,
+    pub cost: Cost,
+}
+
+/// Plans that were already made. Shaders repeat the same shapes.
+#[derive(Default)]
+pub struct Plans(FxHashMap<Setting, FxHashMap<Polynomial, Rc<Sum>>>);
+
+impl Plans {
+    /// A plan for `polynomial`, and the number of steps that it took.
+    pub fn get(&mut self, setting: &Setting, polynomial: &Polynomial) -> (Rc<Sum>, u32) {
+        let known = self.0.entry(setting.clone()).or_default();
+        let mut planner = Planner { setting, ring: setting.ring, known, steps: 0 };
+        (planner.best(polynomial), planner.steps)
+    }
+}
+
+struct Planner<'a> {
+    setting: &'a Setting,
+    ring: Ring,
+    known: &'a mut FxHashMap<Polynomial, Rc<Sum>>,
+    steps: u32,
+}
+
+impl Setting {
+    pub fn tier(&self, factor: &Factor) -> Tier {
+        match factor {
+            Factor::Atom(atom) => self.tiers[*atom],
+            Factor::Sum(sum) => sum.tier,
+        }
+    }
+
+    pub fn is_inverted(&self, factor: &Factor) -> bool {
+        matches!(factor, Factor::Atom(atom) if self.inverted >> atom & 1 != 0)
+    }
+
+    fn weight(&self, tier: Tier) -> Cost {
+        self.weights[tier as usize]
+    }
+}
+
+impl Planner<'_> {
+    /// The recursion removes a term or lowers a degree at each step.
+    fn best(&mut self, polynomial: &Polynomial) -> Rc<Sum> {
+        if let Some(known) = self.known.get(polynomial) {
+            return known.clone();
+        }
+        self.steps += 1;
+        let mut best = self.sum(polynomial.iter().map(|&term| self.product(term, [])).collect());
+        let tried = if self.steps < BREADTH { 3 } else { 1 };
+        for atom in self.common_atoms(polynomial).into_iter().take(tried) {
+            let (with, rest): (Polynomial, Polynomial) =
+                polynomial.iter().copied().partition(|term| term.monomial.exponent(atom) > 0);
+            let monomial =
+                with.iter().fold(with[0].monomial, |common, term| common.gcd(term.monomial));
+            let scale = self.ring.magnitude(with[0].coefficient);
+            let is_common = !self.ring.is_unit(scale)
+                && with.iter().all(|term| self.ring.magnitude(term.coefficient) == scale);
+            for coefficient in
+                [Some(self.ring.whole(1)), is_common.then_some(scale)].into_iter().flatten()
+            {
+                self.consider(&mut best, Term { monomial, coefficient }, &with, rest.clone());
+            }
+        }
+        if let Some(coefficient) = self.common_coefficient(polynomial) {
+            let (with, rest): (Polynomial, Polynomial) = polynomial
+                .iter()
+                .copied()
+                .partition(|term| self.ring.magnitude(term.coefficient) == coefficient);
+            self.consider(&mut best, Term { monomial: Monomial::ONE, coefficient }, &with, rest);
+        }
+        let best = Rc::new(best);
+        self.known.insert(polynomial.clone(), best.clone());
+        best
+    }
+
+    /// The atoms of more than one term, the most promising first.
+    fn common_atoms(&self, polynomial: &[Term]) -> SmallVec<[usize; 8]> {
+        let mut counts = [0; MAX_ATOMS];
+        for term in polynomial {
+            let mut last = usize::MAX;
+            term.monomial
+                .atoms()
+                .filter(|&atom| std::mem::replace(&mut last, atom) != atom)
+                .for_each(|atom| counts[atom] += 1);
+        }
+        let mut atoms: SmallVec<[usize; 8]> =
+            (0..MAX_ATOMS).filter(|&atom| counts[atom] > 1).collect();
+        atoms.sort_by_key(|&atom| {
+            std::cmp::Reverse(
+                (counts[atom] - 1) * (1 + self.setting.weight(self.setting.tiers[atom])),
+            )
+        });
+        atoms
+    }
+
+    fn common_coefficient(&self, polynomial: &[Term]) -> Option<Coefficient> {
+        let magnitudes = || polynomial.iter().map(|term| self.ring.magnitude(term.coefficient));
+        let counted = magnitudes()
+            .filter(|&scale| !self.ring.is_unit(scale))
+            .map(|scale| (magnitudes().filter(|&other| other == scale).count(), scale));
+        counted.max().filter(|&(count, _)| count > 1).map(|(_, scale)| scale)
+    }
+
+    /// Tries `factor * (with / factor) + rest`, and takes other multiples of that quotient along.
+    fn consider(&mut self, best: &mut Sum, factor: Term, with: &[Term], mut rest: Polynomial) {
+        let ring = self.ring;
+        let Some(inner) =
+            with.iter().map(|&term| ring.quotient(term, factor)).collect::<Option<Polynomial>>()
+        else {
+            return;
+        };
+        let mut outer: Polynomial = smallvec::smallvec![factor];
+        let multiple = |rest: &Polynomial| {
+            rest.iter().filter(|_| rest.len() >= inner.len()).find_map(|&term| {
+                let by = ring.quotient(term, inner[0])?;
+                let terms = ring.scaled(&inner, by)?;
+                terms.iter().all(|term| rest.contains(term)).then_some((by, terms))
+            })
+        };
+        while let Some((by, terms)) = multiple(&rest) {
+            outer.push(by);
+            rest.retain(|term| !terms.contains(term));
+        }
+        let product = if outer.len() == 1 {
+            let inner = self.best(&inner);
+            self.product(factor, [inner])
+        } else {
+            outer.sort_unstable();
+            let sums = [self.best(&outer), self.best(&inner)];
+            self.product(ring.number(1), sums)
+        };
+        let mut addends =
+            if rest.is_empty() { Vec::new() } else { self.best(&rest).addends.clone() };
+        addends.push(product);
+        let candidate = self.sum(addends);
+        if candidate.cost < best.cost {
+            *best = candidate;
+        }
+    }
+
+    fn product(&self, term: Term, sums: impl IntoIterator<Item = Rc<Sum>>) -> Product {
+        let (setting, ring) = (self.setting, self.ring);
+        let mut coefficient = term.coefficient;
+        let mut factors: SmallVec<[Factor; 3]> = term.monomial.atoms().map(Factor::Atom).collect();
+        for sum in sums {
+            match &sum.addends[..] {
+                [only] => {
+                    coefficient = ring.times(coefficient, only.coefficient);
+                    factors.extend(only.factors.iter().cloned());
+                }
+                _ => factors.push(Factor::Sum(sum)),
+            }
+        }
+        factors.sort_by_key(|factor| (setting.tier(factor), !setting.is_inverted(factor)));
+
+        let (mut cost, mut last, mut reciprocal_tier) = (0, 0, None);
+        for (position, factor) in factors.iter().enumerate() {
+            let tier = setting.tier(factor);
+            let is_shift = position == 0 && ring.is_power_of_two(coefficient);
+            let multiply = if ring.is_real() || is_shift {
+                setting.weight(tier)
+            } else {
+                setting.weight(tier) * 3 / 2
+            };
+            last = if position > 0 || !ring.is_unit(coefficient) { multiply } else { 0 };
+            cost += last;
+            if let Factor::Sum(sum) = factor {
+                cost += sum.cost;
+            } else if setting.is_inverted(factor) && reciprocal_tier.replace(tier) != Some(tier) {
+                cost += setting.weight(tier) * 3 / 2;
+            }
+        }
+        if ring.is_free_scale(coefficient) && matches!(factors.first(), Some(Factor::Sum(_))) {
+            cost -= setting.weight(setting.tier(&factors[0]));
+            last = if factors.len() > 1 { last } else { 0 };
+        }
+        let is_fusable = ring.is_real() || factors.len() == 1 && ring.is_power_of_two(coefficient);
+        let tier = factors.last().map_or(Tier::Constant, |factor| setting.tier(factor));
+        Product { coefficient, factors, tier, cost, fusable: if is_fusable { last } else { 0 } }
+    }
+
+    fn sum(&self, mut addends: Vec<Product>) -> Sum {
+        addends.sort_by_key(|addend| (addend.tier, addend.fusable));
+        let mut cost: Cost = addends.iter().map(|addend| addend.cost).sum();
+        for (position, addend) in addends.iter().enumerate().skip(1) {
+            let first = if position == 1 { addends[0].fusable } else { 0 };
+            cost += self.setting.weight(addend.tier) - addend.fusable.max(first);
+        }
+        Sum { tier: addends.last().map_or(Tier::Constant, |addend| addend.tier), addends, cost }
+    }
+}

@@ -1,0 +1,207 @@
+//! Polynomials over a few atoms, with real coefficients or integers that wrap.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Const, Ty};
+
+pub const MAX_ATOMS: usize = 32;
+const MAX_TERMS: usize = 24;
+/// A sum of coefficients this small beside its parts is the rounding of a zero.
+const CANCELLED: f64 = 1.0 / (1u64 << 40) as f64;
+
+/// A product of atoms: four bits of exponent for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Monomial(u128);
+
+impl Monomial {
+    pub const ONE: Self = Self(0);
+    /// The top bit of every exponent, which stays clear so that sums cannot carry.
+    const GUARDS: u128 = u128::MAX / 15 * 8;
+
+    pub fn atom(index: usize) -> Self {
+        Self(1 << (4 * index))
+    }
+
+    pub fn exponent(self, atom: usize) -> u32 {
+        (self.0 >> (4 * atom)) as u32 & 15
+    }
+
+    /// Its atoms in order, each as often as its exponent says.
+    pub fn atoms(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let atom = (self.0 != 0).then(|| self.0.trailing_zeros() as usize / 4)?;
+            self.0 -= Self::atom(atom).0;
+            Some(atom)
+        })
+    }
+
+    pub fn times(self, other: Self) -> Option<Self> {
+        Some(Self(self.0 + other.0)).filter(|product| product.0 & Self::GUARDS == 0)
+    }
+
+    pub fn over(self, other: Self) -> Option<Self> {
+        let difference = (self.0 | Self::GUARDS) - other.0;
+        (difference & Self::GUARDS == Self::GUARDS).then_some(Self(difference & !Self::GUARDS))
+    }
+
+    pub fn gcd(self, other: Self) -> Self {
+        let widen = |common: Self, atom: usize| {
+            if common.exponent(atom) < other.exponent(atom) {
+                Self(common.0 + Self::atom(atom).0)
+            } else {
+                common
+            }
+        };
+        self.atoms().fold(Self::ONE, widen)
+    }
+}
+
+/// The bits of a double, or an integer extended by its sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Coefficient(u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term {
+    pub monomial: Monomial,
+    pub coefficient: Coefficient,
+}
+
+/// Terms in order of their monomials, none of them zero.
+pub type Polynomial = SmallVec<[Term; 4]>;
+
+/// The arithmetic of one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ring(pub Ty);
+
+impl Ring {
+    pub fn is_real(self) -> bool {
+        self.0.is_float()
+    }
+
+    pub fn whole(self, number: i64) -> Coefficient {
+        if self.is_real() {
+            real(number as f64)
+        } else {
+            Coefficient(Const::new(self.0, number as u64).as_signed() as u64)
+        }
+    }
+
+    pub fn coefficient(self, constant: Const) -> Option<Coefficient> {
+        if !self.is_real() {
+            return Some(self.whole(constant.as_signed()));
+        }
+        constant.as_float().is_finite().then(|| real(constant.as_float()))
+    }
+
+    /// The nearest constant, unless that would overflow or lose digits to underflow.
+    pub fn constant(self, coefficient: Coefficient) -> Option<Const> {
+        if !self.is_real() {
+            return Some(Const::new(self.0, coefficient.0));
+        }
+        let value = f64::from_bits(coefficient.0);
+        (value == 0.0 || (value as f32).is_normal()).then(|| Const::float(self.0, value))
+    }
+
+    pub fn is_negative(self, coefficient: Coefficient) -> bool {
+        (coefficient.0 as i64) < 0 && self.negated(coefficient) != coefficient
+    }
+
+    pub fn negated(self, coefficient: Coefficient) -> Coefficient {
+        self.times(coefficient, self.whole(-1))
+    }
+
+    pub fn magnitude(self, coefficient: Coefficient) -> Coefficient {
+        if self.is_negative(coefficient) { self.negated(coefficient) } else { coefficient }
+    }
+
+    pub fn is_unit(self, coefficient: Coefficient) -> bool {
+        self.magnitude(coefficient) == self.whole(1)
+    }
+
+    pub fn is_power_of_two(self, coefficient: Coefficient) -> bool {
+        !self.is_real() && self.magnitude(coefficient).0.is_power_of_two()
+    }
+
+    /// Whether a result modifier can multiply by it.
+    pub fn is_free_scale(self, coefficient: Coefficient) -> bool {
+        self.is_real() && [0.5, 2.0, 4.0].contains(&f64::from_bits(coefficient.0).abs())
+    }
+
+    pub fn times(self, a: Coefficient, b: Coefficient) -> Coefficient {
+        if self.is_real() {
+            real(f64::from_bits(a.0) * f64::from_bits(b.0))
+        } else {
+            self.whole(a.0.wrapping_mul(b.0) as i64)
+        }
+    }
+
+    fn plus(self, a: Coefficient, b: Coefficient) -> Coefficient {
+        if !self.is_real() {
+            return self.whole(a.0.wrapping_add(b.0) as i64);
+        }
+        let (a, b) = (f64::from_bits(a.0), f64::from_bits(b.0));
+        real(if (a + b).abs() <= a.abs() * CANCELLED { 0.0 } else { a + b })
+    }
+
+    /// `a / b`, if multiplying by `b` gives `a` back.
+    pub fn over(self, a: Coefficient, b: Coefficient) -> Option<Coefficient> {
+        if self.is_real() {
+            let quotient = f64::from_bits(a.0) / f64::from_bits(b.0);
+            return quotient.is_finite().then(|| real(quotient));
+        }
+        Some(self.whole((a.0 as i64).checked_div(b.0 as i64)?))
+            .filter(|&quotient| self.times(quotient, b) == a)
+    }
+
+    /// Puts terms in order and joins the like ones.
+    pub fn collect(self, terms: impl IntoIterator<Item = Term>) -> Option<Polynomial> {
+        let mut terms: Polynomial = terms.into_iter().collect();
+        terms.sort_unstable();
+        terms.dedup_by(|next, kept| {
+            let is_like = next.monomial == kept.monomial;
+            if is_like {
+                kept.coefficient = self.plus(kept.coefficient, next.coefficient);
+            }
+            is_like
+        });
+        terms.retain(|term| term.coefficient != self.whole(0));
+        (terms.len() <= MAX_TERMS).then_some(terms)
+    }
+
+    pub fn scaled(self, terms: &[Term], by: Term) -> Option<Polynomial> {
+        let scale = |term: &Term| {
+            Some(Term {
+                monomial: term.monomial.times(by.monomial)?,
+                coefficient: self.times(term.coefficient, by.coefficient),
+            })
+        };
+        terms.iter().map(scale).collect()
+    }
+
+    pub fn product(self, left: &[Term], right: &[Term]) -> Option<Polynomial> {
+        if left.len() * right.len() > 2 * MAX_TERMS {
+            return None;
+        }
+        let mut terms = Polynomial::new();
+        for &term in right {
+            terms.extend(self.scaled(left, term)?);
+        }
+        self.collect(terms)
+    }
+
+    pub fn quotient(self, term: Term, by: Term) -> Option<Term> {
+        Some(Term {
+            monomial: term.monomial.over(by.monomial)?,
+            coefficient: self.over(term.coefficient, by.coefficient)?,
+        })
+    }
+
+    pub fn number(self, number: i64) -> Term {
+        Term { monomial: Monomial::ONE, coefficient: self.whole(number) }
+    }
+}
+
+/// Adding zero makes the two zeros one.
+fn real(value: f64) -> Coefficient {
+    Coefficient((value + 0.0).to_bits())
+}

@@ -1,0 +1,358 @@
+//! Reads the sums and products under some lanes, in lockstep, as polynomials.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::factor::{Setting, Tier};
+use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
+use crate::egraph::{self, ClassId};
+use crate::extract::selection::Selection;
+use crate::ir::{Const, Flags, Op, Uniformity};
+use crate::target::{Cost, INSTRUCTION};
+
+/// The most places that a window has. A cut through it is a mask of those that are opened.
+const MAX_PLACES: usize = 56;
+pub type Cut = u64;
+
+/// One class for each lane.
+pub type Lanes = SmallVec<[ClassId; 4]>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Add,
+    Subtract,
+    Multiply,
+    Negate,
+    ShiftLeft,
+    Reciprocal,
+}
+
+struct Place {
+    lanes: Lanes,
+    /// What it computes from which places, if it can be opened.
+    operation: Option<(Kind, SmallVec<[usize; 2]>)>,
+    /// The first place that reads it.
+    parent: usize,
+    /// Nothing outside the window needs it.
+    is_exclusive: bool,
+}
+
+pub struct Window {
+    pub ring: Ring,
+    /// Breadth first from the root.
+    places: Vec<Place>,
+}
+
+/// A window's root as a polynomial.
+pub struct Reading {
+    pub polynomial: Polynomial,
+    pub setting: Setting,
+    /// Each atom's place, and whether it is the reciprocal of that.
+    pub atoms: SmallVec<[(usize, bool); 8]>,
+}
+
+/// The operation of a class, if regrouping may open it.
+fn kind_of(selection: &Selection<'_>, class: ClassId) -> Option<Kind> {
+    let form = selection.form(class);
+    let egraph::Term::Op { op, flags, .. } = form.term else { return None };
+    let is_loose = flags == Flags::FAST && selection.graph[class].ty != crate::ir::Ty::F16;
+    Some(match op {
+        _ if !is_loose => return None,
+        Op::FAdd | Op::IAdd => Kind::Add,
+        Op::FSub | Op::ISub => Kind::Subtract,
+        Op::FMul | Op::IMul => Kind::Multiply,
+        Op::FNeg | Op::INeg => Kind::Negate,
+        Op::FRcp => Kind::Reciprocal,
+        Op::Shl
+            if selection.graph[form.children[1]].constant?.bits
+                < selection.graph[class].ty.width().into() =>
+        {
+            Kind::ShiftLeft
+        }
+        _ => return None,
+    })
+}
+
+pub fn can_open(selection: &Selection<'_>, class: ClassId) -> bool {
+    kind_of(selection, class).is_some()
+}
+
+/// How well two classes would serve as the same operand in two lanes.
+fn likeness(selection: &Selection<'_>, a: ClassId, b: ClassId) -> u32 {
+    let (first, second) = (selection.form(a), selection.form(b));
+    let shares_operand = first.children.iter().any(|child| second.children.contains(child));
+    let is_constant = |class: ClassId| selection.graph[class].constant.is_some();
+    match (first.op(), second.op()) {
+        _ if a == b => 8,
+        _ if is_constant(a) != is_constant(b) => 0,
+        (x, y) if x == y => 2 + u32::from(shares_operand) + u32::from(a.0.abs_diff(b.0) < 4),
+        _ => 1,
+    }
+}
+
+impl Window {
+    pub fn new(selection: &Selection<'_>, root: &Lanes) -> Self {
+        let mut places =
+            vec![Place { lanes: root.clone(), operation: None, parent: 0, is_exclusive: true }];
+        let mut at = 0;
+        while at < places.len() && places.len() + 2 <= MAX_PLACES {
+            if let Some((kind, operands)) = operands_of(selection, &places[at].lanes) {
+                let place_of = |lanes: Lanes| {
+                    places.iter().position(|place| place.lanes == lanes).unwrap_or_else(|| {
+                        places.push(Place {
+                            lanes,
+                            operation: None,
+                            parent: at,
+                            is_exclusive: false,
+                        });
+                        places.len() - 1
+                    })
+                };
+                let operands = operands.into_iter().map(place_of).collect();
+                places[at].operation = Some((kind, operands));
+            }
+            at += 1;
+        }
+        let mut doomed: SmallVec<[ClassId; 32]> = root.as_slice().into();
+        // A place that two others read may come before the second of them.
+        for _ in 0..2 {
+            for place in
+                places.iter_mut().filter(|place| !place.is_exclusive && place.operation.is_some())
+            {
+                let is_private = |&lane: &ClassId| {
+                    let state = selection.state(lane);
+                    state.roots == 0 && state.users.iter().all(|user| doomed.contains(user))
+                };
+                place.is_exclusive = place.lanes.iter().all(is_private);
+                doomed.extend(place.lanes.iter().copied().filter(|_| place.is_exclusive));
+            }
+        }
+        Self { ring: Ring(selection.graph[root[0]].ty), places }
+    }
+
+    pub fn lanes(&self, place: usize) -> &Lanes {
+        &self.places[place].lanes
+    }
+
+    /// The cut that opens the root, and then each place that `wants` and whose parent is open.
+    fn cut(&self, mut wants: impl FnMut(usize, &Place) -> bool) -> Cut {
+        let open = |cut: Cut, (at, place): (usize, &Place)| {
+            let is_reached = place.operation.is_some() && cut >> place.parent & 1 != 0;
+            cut | Cut::from(is_reached && wants(at, place)) << at
+        };
+        self.places.iter().enumerate().skip(1).fold(1, open)
+    }
+
+    /// The cuts to try, small ones first: some by rule, and `extra` at random.
+    pub fn cuts(&self, extra: u32, random: &mut fastrand::Rng) -> Vec<Cut> {
+        let kind = |place: &Place| place.operation.as_ref().map(|(kind, _)| *kind);
+        let is_sum = |place: &Place| matches!(kind(place), Some(Kind::Add | Kind::Subtract));
+        let first = |count: u32, shared_too: bool| {
+            let mut opened = 1;
+            self.cut(|_, place| {
+                (shared_too || place.is_exclusive) && opened < count && (opened += 1, true).1
+            })
+        };
+        let mut cuts: Vec<Cut> = [2, 3, 4, 6, 9, 14, 32].map(|count| first(count, false)).into();
+        cuts.extend([2, 3, 5].map(|count| first(count, true)));
+        // Sums of products, with nothing multiplied out.
+        cuts.push(self.cut(|_, place| {
+            place.is_exclusive
+                && !(is_sum(place) && kind(&self.places[place.parent]) == Some(Kind::Multiply))
+        }));
+        for _ in 0..extra {
+            let mut left = random.u32(1..10);
+            let mut wants = |place: &Place| {
+                left > 0
+                    && random.u8(..) < if place.is_exclusive { 180 } else { 70 }
+                    && (left -= 1, true).1
+            };
+            cuts.push(self.cut(|_, place| wants(place)));
+        }
+        cuts.retain(|&cut| cut != 1);
+        cuts.sort_unstable_by_key(|&cut| (cut.count_ones(), cut));
+        cuts.dedup();
+        cuts
+    }
+
+    /// The cut that opens what only the root needs, down to and including `shared`.
+    pub fn cut_through(&self, shared: &[ClassId]) -> Cut {
+        let holds = |place: &Place| place.lanes.iter().any(|lane| shared.contains(lane));
+        let mut leads: Cut = 0;
+        for (at, place) in self.places.iter().enumerate().rev() {
+            let operands = place.operation.iter().flat_map(|(_, operands)| operands);
+            leads |= Cut::from(
+                holds(place) || operands.copied().any(|operand| leads >> operand & 1 != 0),
+            ) << at;
+        }
+        self.cut(|at, place| leads >> at & 1 != 0 && (place.is_exclusive || holds(place)))
+    }
+
+    /// What would be saved by dropping the operations that `cut` opens.
+    pub fn cost_within(&self, selection: &Selection<'_>, cut: Cut) -> Cost {
+        let opened = self
+            .places
+            .iter()
+            .enumerate()
+            .filter(|(at, place)| cut >> at & 1 != 0 && place.is_exclusive);
+        let of_place = |(_, place): (usize, &Place)| {
+            let distinct =
+                if is_shared(&place.lanes) { &place.lanes[..1] } else { &place.lanes[..] };
+            distinct.iter().map(|&lane| selection.state(lane).cost).sum::<Cost>()
+        };
+        opened.map(of_place).sum()
+    }
+
+    pub fn read(&self, selection: &Selection<'_>, cut: Cut) -> Option<Reading> {
+        let mut reader = Reader { window: self, selection, cut, atoms: SmallVec::new(), steps: 0 };
+        let polynomial = reader.polynomial(0)?;
+        let (target, lanes) = (selection.graph.target, self.lanes(0).len() as Cost);
+        let has_scalar_unit =
+            target.scalar_share < 1.0 && (target.has_scalar_floats || !self.ring.is_real());
+        let scalar = (INSTRUCTION as f64 * target.scalar_share) as Cost * lanes;
+        let weights = [0, scalar.min(INSTRUCTION), INSTRUCTION, INSTRUCTION * lanes];
+        let mut setting =
+            Setting { ring: self.ring, tiers: Default::default(), inverted: 0, weights };
+        for (atom, &(place, is_inverted)) in reader.atoms.iter().enumerate() {
+            let lanes = self.lanes(place);
+            setting.inverted |= u32::from(is_inverted) << atom;
+            setting.tiers[atom] =
+                match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max()? {
+                    Uniformity::Constant => Tier::Constant,
+                    Uniformity::Uniform if has_scalar_unit => Tier::Uniform,
+                    _ if lanes.len() > 1 && is_shared(lanes) => Tier::Shared,
+                    _ => Tier::Lane,
+                };
+        }
+        Some(Reading { polynomial, setting, atoms: reader.atoms })
+    }
+}
+
+fn is_shared(lanes: &[ClassId]) -> bool {
+    lanes.iter().all(|&lane| lane == lanes[0])
+}
+
+/// The common operation of `lanes`, and their operands side by side.
+fn operands_of(selection: &Selection<'_>, lanes: &Lanes) -> Option<(Kind, SmallVec<[Lanes; 2]>)> {
+    let kind = kind_of(selection, lanes[0])?;
+    let model = &selection.form(lanes[0]).children;
+    let mut operands: SmallVec<[Lanes; 2]> = smallvec![Lanes::new(); model.len()];
+    for &lane in lanes {
+        let mut children = selection.form(lane).children.clone();
+        if kind_of(selection, lane) != Some(kind)
+            || kind == Kind::ShiftLeft && children[1] != model[1]
+        {
+            return None;
+        }
+        let fit = |a: ClassId, b: ClassId| {
+            likeness(selection, model[0], a) + likeness(selection, model[1], b)
+        };
+        if matches!(kind, Kind::Add | Kind::Multiply)
+            && fit(children[1], children[0]) > fit(children[0], children[1])
+        {
+            children.swap(0, 1);
+        }
+        operands.iter_mut().zip(children).for_each(|(operand, child)| operand.push(child));
+    }
+    Some((kind, operands))
+}
+
+struct Reader<'a> {
+    window: &'a Window,
+    selection: &'a Selection<'a>,
+    cut: Cut,
+    atoms: SmallVec<[(usize, bool); 8]>,
+    steps: usize,
+}
+
+impl Reader<'_> {
+    fn constant(&self, place: usize) -> Option<Const> {
+        let lanes = self.window.lanes(place);
+        self.selection.graph[lanes[0]].constant.filter(|_| is_shared(lanes))
+    }
+
+    fn atom(&mut self, place: usize, is_inverted: bool) -> Option<Monomial> {
+        let index = self
+            .atoms
+            .iter()
+            .position(|&atom| atom == (place, is_inverted))
+            .unwrap_or(self.atoms.len());
+        self.atoms.extend((index == self.atoms.len()).then_some((place, is_inverted)));
+        (index < MAX_ATOMS).then(|| Monomial::atom(index))
+    }
+
+    fn opened(&self, place: usize) -> Option<&(Kind, SmallVec<[usize; 2]>)> {
+        self.window.places[place].operation.as_ref().filter(|_| self.cut >> place & 1 != 0)
+    }
+
+    /// The recursion is no deeper than the window.
+    fn polynomial(&mut self, place: usize) -> Option<Polynomial> {
+        let ring = self.window.ring;
+        self.steps += 1;
+        if self.steps > 2 * MAX_PLACES {
+            return None;
+        }
+        if let Some(constant) = self.constant(place) {
+            return ring.collect([Term {
+                monomial: Monomial::ONE,
+                coefficient: ring.coefficient(constant)?,
+            }]);
+        }
+        let Some((kind, operands)) = self.opened(place).cloned() else {
+            return Some(smallvec![Term {
+                monomial: self.atom(place, false)?,
+                coefficient: ring.whole(1)
+            }]);
+        };
+        if kind == Kind::Reciprocal {
+            return Some(smallvec![self.reciprocal(operands[0])?]);
+        }
+        let left = self.polynomial(operands[0])?;
+        match kind {
+            Kind::Negate => ring.scaled(&left, ring.number(-1)),
+            Kind::ShiftLeft => {
+                ring.product(&left, &[ring.number(1 << self.constant(operands[1])?.bits)])
+            }
+            Kind::Multiply => {
+                let mut product = ring.product(&left, &self.polynomial(operands[1])?)?;
+                product.iter_mut().for_each(|term| term.monomial = self.cancelled(term.monomial));
+                ring.collect(product)
+            }
+            _ => {
+                let sign = ring.number(if kind == Kind::Subtract { -1 } else { 1 });
+                let right = ring.scaled(&self.polynomial(operands[1])?, sign)?;
+                ring.collect(left.into_iter().chain(right))
+            }
+        }
+    }
+
+    /// One over a place, as a single term. A sum stays closed under it.
+    fn reciprocal(&mut self, place: usize) -> Option<Term> {
+        let ring = self.window.ring;
+        self.steps += 1;
+        if let Some(constant) = self.constant(place) {
+            return Some(Term {
+                monomial: Monomial::ONE,
+                coefficient: ring.over(ring.whole(1), ring.coefficient(constant)?)?,
+            });
+        }
+        match self.opened(place).cloned() {
+            Some((Kind::Multiply, operands)) if self.steps <= 2 * MAX_PLACES => {
+                let left = self.reciprocal(operands[0])?;
+                ring.scaled(&[left], self.reciprocal(operands[1])?)?.pop()
+            }
+            _ => Some(Term { monomial: self.atom(place, true)?, coefficient: ring.whole(1) }),
+        }
+    }
+
+    /// Removes each atom that meets its reciprocal.
+    fn cancelled(&self, mut monomial: Monomial) -> Monomial {
+        for (inverse, &(place, _)) in self.atoms.iter().enumerate().filter(|(_, atom)| atom.1) {
+            let plain = self.atoms.iter().position(|&atom| atom == (place, false));
+            let pair = plain.and_then(|plain| Monomial::atom(plain).times(Monomial::atom(inverse)));
+            while let Some(rest) = pair.and_then(|pair| monomial.over(pair)) {
+                monomial = rest;
+            }
+        }
+        monomial
+    }
+}

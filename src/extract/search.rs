@@ -1,0 +1,217 @@
+//! Moves that improve a selection: one class at a time, or all that share something.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::graph::Children;
+use super::selection::{Mark, Selection};
+use crate::egraph::ClassId;
+use crate::target::Cost;
+
+/// How far below a new form the forms of dead classes are chosen afresh.
+const STEERING_DEPTH: u32 = 3;
+const MAX_PASSES: usize = 4;
+/// The most classes that change together to share or to shed another.
+const MAX_TEAM: usize = 32;
+const WORK_PER_CLASS: u64 = 2000;
+/// The estimate of a form that leads back to the class being changed.
+const FORBIDDEN: Cost = Cost::MAX / 8;
+
+pub struct Search<'a> {
+    pub selection: Selection<'a>,
+    work_limit: u64,
+    /// For a dead class, the failed moves that would have needed it.
+    wishes: BTreeMap<ClassId, Vec<(ClassId, usize)>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(selection: Selection<'a>) -> Self {
+        let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(256);
+        Self { selection, work_limit, wishes: BTreeMap::new() }
+    }
+
+    pub fn has_budget(&self) -> bool {
+        self.selection.work < self.work_limit
+    }
+
+    /// Gives each live class a random form, users first.
+    pub fn scramble(&mut self, seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        for class in self.selection.graph.ids().rev().chain(self.selection.graph.ids()) {
+            let choice = random.usize(..self.selection.graph[class].forms.len());
+            if self.selection.is_live(class) {
+                self.selection.choose(class, choice);
+            }
+        }
+    }
+
+    /// Applies moves until none helps.
+    pub fn improve(&mut self) {
+        for _ in 0..MAX_PASSES {
+            let before = self.selection.total();
+            let live = self.selection.live_classes();
+            live.iter().for_each(|&class| self.try_alternatives(class));
+            for (shared, moves) in std::mem::take(&mut self.wishes) {
+                self.try_sharing(shared, &moves);
+            }
+            live.iter().for_each(|&class| self.try_shedding(class));
+            if self.selection.total() >= before {
+                break;
+            }
+        }
+    }
+
+    /// Keeps the changes since `mark` if they made the program cheaper, and undoes them otherwise.
+    pub fn conclude(&mut self, mark: Mark) -> bool {
+        let is_better = self.selection.total() < mark.cost;
+        if is_better {
+            self.selection.commit()
+        } else {
+            self.selection.undo(mark)
+        }
+        is_better
+    }
+
+    fn try_alternatives(&mut self, class: ClassId) {
+        for choice in 0..self.selection.graph[class].forms.len() {
+            if choice == self.selection.choice(class)
+                || !self.selection.is_live(class)
+                || !self.has_budget()
+            {
+                continue;
+            }
+            let mark = self.selection.mark();
+            let mut revived = Children::new();
+            self.adopt(class, choice, None, &mut revived);
+            if !self.conclude(mark) {
+                revived.into_iter().for_each(|shared| {
+                    self.wishes.entry(shared).or_default().push((class, choice))
+                });
+            }
+        }
+    }
+
+    /// Pays for a dead class once, and lets each class that wanted it take it if that helps.
+    fn try_sharing(&mut self, shared: ClassId, moves: &[(ClassId, usize)]) {
+        let Some(&(first, first_choice)) = moves.first() else { return };
+        let is_team = moves.len() <= MAX_TEAM && moves.iter().any(|&(class, _)| class != first);
+        if !is_team
+            || self.selection.is_live(shared)
+            || !self.selection.is_live(first)
+            || !self.has_budget()
+        {
+            return;
+        }
+        let mark = self.selection.mark();
+        if self.adopt(first, first_choice, None, &mut Children::new())
+            && self.selection.is_live(shared)
+        {
+            for &(class, choice) in &moves[1..] {
+                let step = self.selection.mark();
+                self.adopt(class, choice, None, &mut Children::new());
+                if self.selection.total() > step.cost + super::price::OPERATION {
+                    self.selection.undo(step);
+                }
+            }
+        }
+        self.conclude(mark);
+    }
+
+    /// Moves all users of a class to forms that do without it.
+    fn try_shedding(&mut self, shed: ClassId) {
+        let state = self.selection.state(shed);
+        let has_choice = |&user: &ClassId| self.selection.graph[user].forms.len() > 1;
+        let is_worthwhile = state.roots == 0
+            && (2..=MAX_TEAM).contains(&state.users.len())
+            && self.selection.form(shed).op().is_some();
+        if !is_worthwhile || !state.users.iter().all(has_choice) || !self.has_budget() {
+            return;
+        }
+        let users: SmallVec<[ClassId; 8]> = state.users.as_slice().into();
+        let mark = self.selection.mark();
+        for user in users {
+            if !self.selection.is_live(user) || !self.selection.form(user).children.contains(&shed)
+            {
+                continue;
+            }
+            let estimate = |choice: usize| {
+                (self.estimate(user, choice, &[user, shed], STEERING_DEPTH), choice)
+            };
+            let best = (0..self.selection.graph[user].forms.len()).map(estimate).min();
+            if !best.is_some_and(|(cost, choice)| {
+                cost < FORBIDDEN && self.adopt(user, choice, Some(shed), &mut Children::new())
+            }) {
+                break;
+            }
+        }
+        self.conclude(mark);
+    }
+
+    /// Gives `class` a form, after choosing good forms for the dead classes that it revives.
+    fn adopt(
+        &mut self,
+        class: ClassId,
+        choice: usize,
+        avoided: Option<ClassId>,
+        revived: &mut Children,
+    ) -> bool {
+        let forbidden = [class, avoided.unwrap_or(class)];
+        let operands = |search: &Self, class: ClassId, choice: usize| {
+            search.selection.graph[class].forms[choice].children.clone()
+        };
+        let mut stack: SmallVec<[(ClassId, u32); 8]> = operands(self, class, choice)
+            .into_iter()
+            .map(|child| (child, STEERING_DEPTH))
+            .collect();
+        while let Some((next, depth)) = stack.pop() {
+            let forms = &self.selection.graph[next].forms;
+            if self.selection.is_live(next)
+                || revived.contains(&next)
+                || forms[0].children.is_empty()
+            {
+                continue;
+            }
+            revived.push(next);
+            let estimate =
+                |choice: usize| (self.estimate(next, choice, &forbidden, depth - 1), choice);
+            let best = if forms.len() > 1 {
+                (0..forms.len()).map(estimate).min().map_or(0, |(_, choice)| choice)
+            } else {
+                0
+            };
+            self.selection.work += forms.len() as u64;
+            self.selection.choose(next, best);
+            stack.extend(
+                operands(self, next, best)
+                    .into_iter()
+                    .map(|child| (child, depth - 1))
+                    .filter(|_| depth > 1),
+            );
+        }
+        self.selection.choose(class, choice)
+    }
+
+    /// What a form would add if live classes stayed as they are. The recursion is `depth` deep.
+    fn estimate(&self, class: ClassId, choice: usize, forbidden: &[ClassId], depth: u32) -> Cost {
+        let form = &self.selection.graph[class].forms[choice];
+        let of_operand = |&operand: &ClassId| {
+            let forms = &self.selection.graph[operand].forms;
+            match depth {
+                _ if forbidden.contains(&operand) => FORBIDDEN,
+                _ if self.selection.is_live(operand) => 0,
+                0 => 2 * forms[0].price.alone,
+                _ => (0..forms.len().min(8))
+                    .map(|choice| self.estimate(operand, choice, forbidden, depth - 1))
+                    .min()
+                    .unwrap_or(0),
+            }
+        };
+        let own = if form.price.part == super::price::Part::None {
+            form.price.alone
+        } else {
+            form.price.alone / 2
+        };
+        (own + form.children.iter().map(of_operand).sum::<Cost>()).min(FORBIDDEN)
+    }
+}

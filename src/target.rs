@@ -1,0 +1,272 @@
+//! Cost tables of GPUs. A target changes what is cheap, never what is correct.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::ir::{Op, Ty};
+use crate::sexp::{Position, TextError};
+
+/// A cost, in units of [`INSTRUCTION`].
+pub type Cost = i64;
+/// The cost of one full-rate vector instruction.
+pub const INSTRUCTION: Cost = 1024;
+const MAX_NUMBER: f64 = 10_000.0;
+
+const BUILTIN: [(&str, &str); 5] = [
+    ("gcn5", include_str!("../targets/gcn5.toml")),
+    ("rdna2", include_str!("../targets/rdna2.toml")),
+    ("rdna3", include_str!("../targets/rdna3.toml")),
+    ("rdna4", include_str!("../targets/rdna4.toml")),
+    ("generic", include_str!("../targets/generic.toml")),
+];
+
+/// Work that an instruction can do on its operands or result at no cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Modifier {
+    /// Negation and absolute value of a float operand.
+    Negate,
+    /// Clamping a float result to [0, 1].
+    Saturate,
+    /// Multiplying a float result by 2, 4 or 0.5.
+    Scale,
+    /// Reading one byte or half-word of an integer operand.
+    Subword,
+    /// Widening a 16-bit operand of a multiply or an add.
+    Half,
+}
+
+/// A name that is not one of those allowed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no {what} called `{name}`; there are {choices}")]
+pub struct UnknownName {
+    what: &'static str,
+    name: String,
+    choices: String,
+}
+
+/// What operations cost on one family of GPUs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    name: String,
+    /// How much more an operation counts for each loop around it.
+    pub(crate) loop_weight: f64,
+    /// How many uniform values and literals one instruction can read.
+    pub(crate) scalar_operands: usize,
+    /// The cost of an operation on the scalar unit, as a share of its vector cost.
+    pub(crate) scalar_share: f64,
+    pub(crate) has_scalar_floats: bool,
+    pub(crate) has_scalar_bfe: bool,
+    pub(crate) has_vector_bfe: bool,
+    modifiers: Vec<Modifier>,
+    scales: [f64; Ty::ALL.len()],
+    /// For each operation: its cost, and the types for which that is not just scaled.
+    costs: Vec<(f64, Vec<(Ty, f64)>)>,
+    /// For each operation, those that it can take into the same instruction.
+    fusions: Vec<Vec<Op>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct File {
+    name: String,
+    base: Option<Spanned<String>>,
+    loop_weight: Option<Spanned<f64>>,
+    scalar_operands: Option<usize>,
+    modifiers: Option<Vec<Modifier>>,
+    #[serde(default)]
+    without: Vec<Spanned<String>>,
+    #[serde(default)]
+    scalar_unit: ScalarUnit,
+    #[serde(default)]
+    scale: BTreeMap<String, Spanned<f64>>,
+    #[serde(default)]
+    cost: BTreeMap<String, Spanned<f64>>,
+    #[serde(default)]
+    fuse: BTreeMap<String, Spanned<Vec<String>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ScalarUnit {
+    cost: Option<Spanned<f64>>,
+    floats: Option<bool>,
+}
+
+impl Default for Target {
+    /// The `rdna2` target.
+    fn default() -> Self {
+        Self::builtin("rdna2").unwrap_or_else(|_| Self::plain())
+    }
+}
+
+impl Target {
+    /// Every operation costs one instruction.
+    fn plain() -> Self {
+        Self {
+            name: String::new(),
+            loop_weight: 2.0,
+            scalar_operands: 3,
+            scalar_share: 1.0,
+            has_scalar_floats: false,
+            has_scalar_bfe: true,
+            has_vector_bfe: true,
+            modifiers: Vec::new(),
+            scales: [1.0; Ty::ALL.len()],
+            costs: vec![(1.0, Vec::new()); Op::ALL.len()],
+            fusions: vec![Vec::new(); Op::ALL.len()],
+        }
+    }
+
+    /// One of `gcn5`, `rdna2`, `rdna3`, `rdna4` and `generic`.
+    pub fn builtin(name: &str) -> Result<Self, UnknownName> {
+        let text = BUILTIN.iter().find(|(known, _)| *known == name);
+        text.and_then(|(_, text)| Self::parse(text).ok()).ok_or_else(|| UnknownName {
+            what: "built-in target",
+            name: name.to_owned(),
+            choices: BUILTIN.map(|(name, _)| name).join(", "),
+        })
+    }
+
+    /// Reads the text of a target file.
+    pub fn parse(text: &str) -> Result<Self, TextError> {
+        let text = &crate::sexp::normalized(text);
+        let error =
+            |offset: usize, message: String| Position::of_offset(text, offset).error(message);
+        let file: File = toml::from_str(text).map_err(|cause| {
+            error(cause.span().map_or(0, |span| span.start), cause.message().to_owned())
+        })?;
+        let number = |number: &Spanned<f64>| match *number.get_ref() {
+            value @ 0.0..=MAX_NUMBER => Ok(value),
+            _ => {
+                Err(error(number.span().start, format!("expected a number from 0 to {MAX_NUMBER}")))
+            }
+        };
+        let op = |name: &str, at: usize| {
+            Op::from_name(name)
+                .ok_or_else(|| error(at, format!("there is no operation called `{name}`")))
+        };
+        let ty = |name: &str, at: usize| {
+            Ty::from_name(name)
+                .ok_or_else(|| error(at, format!("there is no type called `{name}`")))
+        };
+
+        let mut target = match &file.base {
+            Some(base) => Self::builtin(base.get_ref())
+                .map_err(|cause| error(base.span().start, cause.to_string()))?,
+            None => Self::plain(),
+        };
+        target.name = file.name;
+        target.loop_weight =
+            file.loop_weight.as_ref().map_or(Ok(target.loop_weight), number)?.clamp(1.0, 16.0);
+        target.scalar_share =
+            file.scalar_unit.cost.as_ref().map_or(Ok(target.scalar_share), number)?.min(1.0);
+        target.has_scalar_floats = file.scalar_unit.floats.unwrap_or(target.has_scalar_floats);
+        target.scalar_operands = file.scalar_operands.unwrap_or(target.scalar_operands);
+        target.modifiers = file.modifiers.unwrap_or(target.modifiers);
+        for (name, scale) in &file.scale {
+            target.scales[ty(name, scale.span().start)? as usize] = number(scale)?;
+        }
+        for (key, cost) in &file.cost {
+            let at = cost.span().start;
+            match key.split_once('.') {
+                Some((name, width)) => target.costs[op(name, at)? as usize]
+                    .1
+                    .insert(0, (ty(width, at)?, number(cost)?)),
+                None => target.costs[op(key, at)? as usize].0 = number(cost)?,
+            }
+        }
+        for (user, operands) in &file.fuse {
+            let at = operands.span().start;
+            target.fusions[op(user, at)? as usize] =
+                operands.get_ref().iter().map(|name| op(name, at)).collect::<Result<_, _>>()?;
+        }
+        file.without.iter().try_fold(target, |target, name| {
+            target
+                .without(name.get_ref())
+                .map_err(|cause| error(name.span().start, cause.to_string()))
+        })
+    }
+
+    /// This target without an instruction, which is then lowered and never formed.
+    /// The names are `bfe`, `scalar-bfe` and `vector-bfe`.
+    pub fn without(mut self, instruction: &str) -> Result<Self, UnknownName> {
+        match instruction {
+            "bfe" => (self.has_scalar_bfe, self.has_vector_bfe) = (false, false),
+            "scalar-bfe" => self.has_scalar_bfe = false,
+            "vector-bfe" => self.has_vector_bfe = false,
+            _ => {
+                let choices = "bfe, scalar-bfe, vector-bfe".to_owned();
+                return Err(UnknownName {
+                    what: "optional instruction",
+                    name: instruction.to_owned(),
+                    choices,
+                });
+            }
+        }
+        Ok(self)
+    }
+
+    /// The name that its file gives.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The cost of `op` on the vector unit, where `ty` is the widest type involved.
+    pub(crate) fn cost(&self, op: Op, ty: Ty) -> Cost {
+        let (usual, by_type) = &self.costs[op as usize];
+        let listed = by_type.iter().find(|(listed, _)| *listed == ty);
+        (listed.map_or(usual * self.scales[ty as usize], |&(_, cost)| cost) * INSTRUCTION as f64)
+            as Cost
+    }
+
+    pub(crate) fn has(&self, modifier: Modifier) -> bool {
+        self.modifiers.contains(&modifier)
+    }
+
+    pub(crate) fn fuses(&self, user: Op, operand: Op) -> bool {
+        self.fusions[user as usize].contains(&operand)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builtin_target_loads_under_its_own_name() {
+        for (name, text) in BUILTIN {
+            assert_eq!(Target::parse(text).unwrap().name(), name);
+        }
+    }
+
+    #[test]
+    fn a_file_overrides_only_what_it_lists() {
+        let text = "name = 'mine'\nbase = 'rdna2'\nwithout = ['vector-bfe']\n[cost]\nfmul = 3\n'fadd.f64' = 16";
+        let target = Target::parse(text).unwrap();
+        assert_eq!(target.cost(Op::FMul, Ty::F32), 3 * INSTRUCTION);
+        assert_eq!(target.cost(Op::FAdd, Ty::F64), 16 * INSTRUCTION);
+        assert_eq!(target.cost(Op::Pow, Ty::F32), Target::default().cost(Op::Pow, Ty::F32));
+        assert!(
+            target.has_scalar_bfe && !target.has_vector_bfe && target.fuses(Op::FAdd, Op::FMul)
+        );
+    }
+
+    #[test]
+    fn mistakes_have_a_line_and_a_column() {
+        let message = |text| Target::parse(text).unwrap_err().to_string();
+        assert_eq!(
+            message("name = 'x'\n[cost]\nfmull = 1"),
+            "line 3, column 9: there is no operation called `fmull`"
+        );
+        assert!(
+            message("name = 'x'\n[cost]\nfmul = -1")
+                .starts_with("line 3, column 8: expected a number")
+        );
+        assert!(
+            message("name = 'x'\nspeed = 1").starts_with("line 2, column 1: unknown field `speed`")
+        );
+    }
+}

@@ -1,0 +1,167 @@
+//! Spells compound float operations out as drivers do, so that algebra sees
+//! their parts; and puts back those that it left whole.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Const, Def, Flags, Function, Node, Op, Ty, Value};
+
+/// The operations that were spelled out.
+pub struct Expansions(Vec<Node>);
+
+pub fn expand(function: &mut Function) -> Expansions {
+    let mut expanded = Vec::new();
+    function.rewrite(|function, old, def| {
+        let Def::Node(node) = def else { return None };
+        let known = function.value_count();
+        let parts = spell_out(function, node)?;
+        expanded.push(node.clone());
+        if let Some(site) = function.site(old) {
+            (known..function.value_count())
+                .for_each(|new| function.note_site(Value::new(new), site));
+        }
+        Some(parts)
+    });
+    Expansions(expanded)
+}
+
+pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
+    let live = function.live_values(&function.cfg());
+    let is_live = |function: &Function, value: Value| {
+        function.as_const(value).is_some() || live.get(value.index()) == Some(&true)
+    };
+    let mut wholes: FxHashMap<Value, Node> = FxHashMap::default();
+    for mut node in expanded {
+        node.args.iter_mut().for_each(|arg| *arg = function.successor(*arg));
+        if let Some(parts) = spell_out(function, &node)
+            && node.args.iter().all(|&arg| {
+                arg < parts && is_live(function, arg) || function.as_const(arg).is_some()
+            })
+            && function.as_node(parts).is_some()
+        {
+            wholes.entry(parts).or_insert(node);
+        }
+    }
+    let mut rebuilt: FxHashMap<Value, Value> = FxHashMap::default();
+    function.rewrite(|function, old, def| {
+        let Def::Node(node) = def else { return None };
+        let new = match wholes.remove(&old) {
+            Some(mut whole) => {
+                whole.args.iter_mut().for_each(|arg| *arg = *rebuilt.get(arg).unwrap_or(arg));
+                whole
+            }
+            None => as_quotient(function, node).unwrap_or_else(|| node.clone()),
+        };
+        let new = function.add(new);
+        rebuilt.insert(old, new);
+        Some(new)
+    });
+}
+
+/// `a * (1 / b)` as `a / b`, which is as cheap on a device and rounds once elsewhere.
+fn as_quotient(function: &Function, node: &Node) -> Option<Node> {
+    let reciprocal = |value: Value| {
+        function.as_node(value).filter(|inner| inner.op == Op::FRcp && inner.flags == node.flags)
+    };
+    let &[a, b] = node
+        .args
+        .as_slice()
+        .first_chunk()
+        .filter(|_| node.op == Op::FMul && node.flags == Flags::FAST)?;
+    let (dividend, divisor) = reciprocal(b)
+        .map(|inner| (a, inner.args[0]))
+        .or_else(|| Some((b, reciprocal(a)?.args[0])))?;
+    Some(Node::new(Op::FDiv, node.ty, &[dividend, divisor]))
+}
+
+fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
+    use Op::*;
+    if node.flags != Flags::FAST || !matches!(node.ty, Ty::F32 | Ty::F64) {
+        return None;
+    }
+    let mut parts = Parts { function, ty: node.ty };
+    Some(match (node.op, &node.args[..]) {
+        (Fma, &[a, b, c]) => {
+            let product = parts.op(FMul, &[a, b]);
+            parts.op(FAdd, &[product, c])
+        }
+        (FDiv, &[a, b]) => parts.quotient(a, b)?,
+        (FMix, &[a, b, t]) => {
+            let span = parts.difference(b, a);
+            let step = parts.product(span, t);
+            if parts.is(a, 0.0) { step } else { parts.op(FAdd, &[a, step]) }
+        }
+        (Step, &[edge, x]) => {
+            let args = [
+                parts.function.add(Node::new(FLt, Ty::Bool, &[x, edge])),
+                parts.number(0.0),
+                parts.number(1.0),
+            ];
+            parts.op(Select, &args)
+        }
+        (SmoothStep, &[low, high, x]) => {
+            let (distance, width) = (parts.difference(x, low), parts.difference(high, low));
+            let share = parts.quotient(distance, width)?;
+            let t = parts.op(FSat, &[share]);
+            let (three, twice) = (parts.number(3.0), parts.scaled(t, 2.0));
+            let factors = [parts.op(FMul, &[t, t]), parts.op(FSub, &[three, twice])];
+            parts.op(FMul, &factors)
+        }
+        (Exp, &[x]) => {
+            let exponent = parts.scaled(x, LOG2_E);
+            parts.op(Exp2, &[exponent])
+        }
+        (Log, &[x]) => {
+            let logarithm = parts.op(Log2, &[x]);
+            parts.scaled(logarithm, LN_2)
+        }
+        (Pow, &[x, exponent]) if parts.is(exponent, 2.0) => parts.op(FMul, &[x, x]),
+        _ => return None,
+    })
+}
+
+struct Parts<'a> {
+    function: &'a mut Function,
+    ty: Ty,
+}
+
+impl Parts<'_> {
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.function.add(Node::new(op, self.ty, args))
+    }
+
+    fn number(&mut self, value: f64) -> Value {
+        self.function.constant(Const::float(self.ty, value))
+    }
+
+    fn is(&self, value: Value, number: f64) -> bool {
+        self.function.as_const(value) == Some(Const::float(self.ty, number))
+    }
+
+    fn difference(&mut self, a: Value, b: Value) -> Value {
+        if self.is(b, 0.0) { a } else { self.op(Op::FSub, &[a, b]) }
+    }
+
+    fn product(&mut self, a: Value, b: Value) -> Value {
+        match (self.is(a, 1.0), self.is(b, 1.0)) {
+            (true, _) => b,
+            (_, true) => a,
+            _ => self.op(Op::FMul, &[a, b]),
+        }
+    }
+
+    fn scaled(&mut self, value: Value, factor: f64) -> Value {
+        let factor = self.number(factor);
+        self.op(Op::FMul, &[value, factor])
+    }
+
+    fn quotient(&mut self, a: Value, b: Value) -> Option<Value> {
+        let reciprocal = self.op(Op::FRcp, &[b]);
+        let is_usable = self
+            .function
+            .as_const(reciprocal)
+            .is_none_or(|constant| (constant.as_float() as f32).is_normal());
+        is_usable.then(|| self.product(a, reciprocal))
+    }
+}

@@ -1,0 +1,112 @@
+//! Turns small branches without effects into selects.
+
+use super::branches::substitute;
+use crate::ir::{BlockId, Cfg, Def, Exit, Function, Node, Op, Source, Value};
+
+/// An `if` whose arms are straight lines that do nothing but compute.
+struct Diamond {
+    header: BlockId,
+    condition: Value,
+    /// The blocks from which the true and the false arm reach the join.
+    last: [BlockId; 2],
+    first_of_true_arm: BlockId,
+}
+
+/// Flattens the innermost branches whose arms have at most `limit` operations together.
+pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
+    let cfg = function.cfg();
+    let live = function.live_values(&cfg);
+    let values = || function.values().filter(|value| live[value.index()]);
+
+    // The work in each block, counting what cannot leave it as too much.
+    let mut work = vec![0; function.blocks.len()];
+    let mut phis: Vec<Vec<Value>> = vec![Vec::new(); function.blocks.len()];
+    for value in values() {
+        match &function[value] {
+            Def::Node(Node { pin: Some(block), .. }) => work[block.index()] += limit + 1,
+            Def::Node(_) => {
+                function.site(value).into_iter().for_each(|site| work[site.block.index()] += 1)
+            }
+            Def::Leaf(leaf) => {
+                let leaf = &function.leaves[leaf.index()];
+                work[leaf.at.block.index()] += limit + 1;
+                phis[leaf.at.block.index()]
+                    .extend(matches!(leaf.source, Source::Phi(_)).then_some(value));
+            }
+            Def::Const(_) => {}
+        }
+    }
+
+    let mut selects: Vec<(Value, [Value; 3])> = Vec::new();
+    let mut jumps = Vec::new();
+    for &join in cfg.order.iter().filter(|join| !phis[join.index()].is_empty()) {
+        let Some(diamond) = find_diamond(function, &cfg, join, &work, limit) else { continue };
+        let arms = |&phi: &Value| {
+            let inputs = function.as_leaf(phi)?.inputs();
+            let from = |block: BlockId| {
+                inputs.iter().map(|&input| function[input]).find(|input| input.at.block == block)
+            };
+            Some((
+                phi,
+                [diamond.condition, from(diamond.last[0])?.value, from(diamond.last[1])?.value],
+            ))
+        };
+        if let Some(all) = phis[join.index()].iter().map(arms).collect::<Option<Vec<_>>>() {
+            selects.extend(all);
+            jumps.push((diamond.header, diamond.first_of_true_arm));
+        }
+    }
+    if jumps.is_empty() {
+        return false;
+    }
+    let mut stand_ins: Vec<Value> = function.values().collect();
+    for (phi, args) in selects {
+        stand_ins[phi.index()] = function.add(Node::new(Op::Select, function.ty(phi), &args));
+    }
+    stand_ins.extend(function.values().skip(stand_ins.len()));
+    // A select belongs where its phi was, not among the phi's users.
+    for (phi, &select) in stand_ins.iter().enumerate() {
+        function
+            .as_leaf(Value::new(phi))
+            .map(|leaf| leaf.at)
+            .into_iter()
+            .for_each(|at| function.note_site(select, at));
+    }
+    substitute(function, &live, &stand_ins);
+    for (header, next) in jumps {
+        let exit = std::mem::replace(&mut function.blocks[header.index()].exit, Exit::Jump(next));
+        exit.condition().into_iter().for_each(|used| function.uses[used.index()].is_root = false);
+    }
+    true
+}
+
+fn find_diamond(
+    function: &Function,
+    cfg: &Cfg,
+    join: BlockId,
+    work: &[usize],
+    limit: usize,
+) -> Option<Diamond> {
+    let header = cfg.idom(join).filter(|&header| {
+        cfg.predecessors(join).len() == 2 && cfg.innermost_loop(header) != Some(header)
+    })?;
+    let Exit::Branch { condition, if_true, if_false } = function.blocks[header.index()].exit else {
+        return None;
+    };
+    let mut total = 0;
+    let mut follow = |mut block: BlockId| {
+        let mut last = header;
+        while block != join {
+            let this = &function.blocks[block.index()];
+            let Exit::Jump(next) = this.exit else { return None };
+            total += work[block.index()];
+            if this.has_effects || cfg.predecessors(block).len() != 1 || total > limit {
+                return None;
+            }
+            (last, block) = (block, next);
+        }
+        Some(last)
+    };
+    let last = [follow(if_true)?, follow(if_false)?];
+    Some(Diamond { header, condition: function[condition].value, last, first_of_true_arm: if_true })
+}
