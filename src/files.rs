@@ -23,22 +23,25 @@ fn failed<'a>(action: &'static str, path: &'a Path) -> impl FnOnce(io::Error) ->
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
-    let attempt = || {
-        let file = fs::File::open(path)?;
-        let length = file.metadata()?.len();
-        let mut bytes = Vec::new();
-        if length <= MAX_FILE_BYTES {
-            bytes.reserve(length as usize);
-            // Pipes and devices report no length.
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        }
-        if length.max(bytes.len() as u64) > MAX_FILE_BYTES {
-            let limit = MAX_FILE_BYTES >> 20;
-            return Err(io::Error::other(format!("it is larger than the limit of {limit} MiB")));
-        }
-        Ok(bytes)
-    };
-    attempt().map_err(failed("read", path))
+    let file = fs::File::open(path).map_err(failed("read", path))?;
+    check_size(size(path)).map_err(failed("read", path))?;
+    read_from(file, path)
+}
+
+/// Reads a stream, which errors call `name`.
+pub fn read_from(stream: impl Read, name: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    let length = stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    length.and_then(|length| check_size(length as u64)).map_err(failed("read", name))?;
+    Ok(bytes)
+}
+
+fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!("it is larger than the limit of {limit} MiB")));
+    }
+    Ok(())
 }
 
 pub fn read_text(path: &Path) -> Result<String, FileError> {
@@ -116,6 +119,14 @@ pub fn walk(root: &Path, extensions: &[&str]) -> Vec<Result<PathBuf, FileError>>
         }
     };
     entries.into_iter().filter_map(classify).collect()
+}
+
+/// `path` itself, or if it is a directory, the files under it with one of `extensions`.
+pub fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, FileError> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    walk(path, extensions).into_iter().map(|file| Ok(path.join(file?))).collect()
 }
 
 pub fn create_directory(path: &Path) -> Result<(), FileError> {

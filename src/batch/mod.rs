@@ -2,10 +2,21 @@
 
 mod cache;
 mod change;
+mod format;
+mod listing;
 mod measure;
+mod plan;
 mod pool;
+mod report;
+mod run;
+mod shader;
 
 pub use cache::{Cache, Digest, digest, hex};
 pub use change::Change;
+pub use format::Format;
 pub use measure::{Comparison, Meter};
+pub use plan::{Plan, Shard};
 pub use pool::{Pool, PoolError, Progress};
+pub use report::{Report, ReportFormat, Settings, Shader, Totals};
+pub use run::Finished;
+pub use shader::Pipeline;

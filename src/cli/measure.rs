@@ -10,7 +10,7 @@ use crate::batch::{Cache, Comparison, Digest, Meter, digest};
 use crate::driver::{self, Driver};
 use crate::files;
 
-pub const DEFAULT_CHIP: &str = "navi21";
+const DEFAULT_CHIP: &str = "navi21";
 /// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.
 const RADV_LINES: [&str; 8] = [
     "VALU",
@@ -66,10 +66,24 @@ pub struct DeviceArguments {
 }
 
 impl DeviceArguments {
+    pub fn names_a_gpu(&self) -> bool {
+        self.gpu.is_some()
+    }
+
     pub fn open(&self, fallback: &str) -> Result<Driver, Failure> {
         let program = std::env::current_exe().map_err(Failure::input)?;
         let limit = Duration::from_secs(self.timeout.into());
         Driver::open(program, self.gpu.as_deref(), fallback, limit).map_err(Failure::usage)
+    }
+}
+
+/// The AMD chip that a built-in target models.
+pub fn chip_for(target: &str) -> &'static str {
+    match target {
+        "gcn5" => "vega10",
+        "rdna3" => "navi31",
+        "rdna4" => "gfx1201",
+        _ => DEFAULT_CHIP,
     }
 }
 

@@ -4,11 +4,14 @@
 
 mod check;
 mod measure;
+mod opt;
+mod report;
+mod settings;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// An equality-saturation optimizer for GPU shaders.
 #[derive(Parser)]
@@ -20,8 +23,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Opt(opt::Arguments),
     Check(check::Arguments),
     Measure(measure::Arguments),
+    Report(report::Arguments),
+    /// Print a script that completes satura's arguments in a shell
+    #[command(after_help = "Examples:\n  source <(satura completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
     #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
     DriverWorker(measure::WorkerArguments),
 }
@@ -53,8 +63,11 @@ type Outcome = Result<bool, Failure>;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
+        Command::Opt(arguments) => opt::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Measure(arguments) => measure::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
+        Command::Completions { shell } => completions(shell),
         Command::DriverWorker(arguments) => measure::serve(arguments),
     };
     match outcome {
@@ -65,4 +78,10 @@ pub fn main() -> ExitCode {
             ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "satura", &mut script);
+    terminal::print(script).map(|()| true)
 }

@@ -83,11 +83,7 @@ impl RuleSet {
 
     /// Reads one file, or every `.rules` file under a directory.
     pub fn load(path: &Path) -> Result<Self, RuleError> {
-        let mut paths = vec![path.to_owned()];
-        if path.is_dir() {
-            let found = files::walk(path, &["rules"]).into_iter();
-            paths = found.map(|file| Ok(path.join(file?))).collect::<Result<_, FileError>>()?;
-        }
+        let paths = files::expand(path, &["rules"])?;
         if paths.is_empty() {
             return Err(RuleError::NoRules(path.to_owned()));
         }

@@ -5,11 +5,31 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub const SATURA: &str = env!("CARGO_BIN_EXE_satura");
 const TARGET_ENV: &str = "vulkan1.2";
 
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The compiled form of a GLSL file of the corpus.
+pub fn corpus_module(name: &str) -> Vec<u8> {
+    fs::read(repository(&format!("corpus/{name}.spv"))).unwrap()
+}
+
+/// One of three different modules that the optimizer improves.
+pub fn improvable(variant: usize) -> Vec<u8> {
+    let names = [
+        "packing/gbuffer_read.frag",
+        "tonemapping/histogram.comp",
+        "dequantising/requantize_gelu.comp",
+    ];
+    corpus_module(names[variant])
+}
+
+pub fn swap_byte_order(module: &[u8]) -> Vec<u8> {
+    module.chunks(4).flat_map(|word| word.iter().rev()).copied().collect()
 }
 
 /// How a command ended.
@@ -81,6 +101,25 @@ impl Scratch {
         fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
     }
 
+    #[track_caller]
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    /// The files under `directory`, relative to it and sorted.
+    pub fn list(&self, directory: &str) -> Vec<String> {
+        let root = self.path(directory);
+        let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter();
+        let files = entries.map(Result::unwrap).filter(|entry| !entry.file_type().is_dir());
+        files.map(|file| file.path().strip_prefix(&root).unwrap().display().to_string()).collect()
+    }
+
+    /// The name and contents of each file under `directory`.
+    pub fn tree(&self, directory: &str) -> Vec<(String, Vec<u8>)> {
+        let read = |name: String| (name.clone(), self.read(Path::new(directory).join(name)));
+        self.list(directory).into_iter().map(read).collect()
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());
@@ -92,7 +131,7 @@ impl Scratch {
     }
 
     pub fn satura(&self, arguments: &[&str]) -> Run {
-        self.run(env!("CARGO_BIN_EXE_satura"), arguments)
+        self.run(SATURA, arguments)
     }
 
     /// Compiles GLSL, or assembles a `.spvasm` file, into the module `output`.

@@ -3,4 +3,8 @@
 mod common;
 mod lavapipe;
 
+mod batch;
 mod cases;
+mod measure;
+mod opt;
+mod reports;

@@ -1,0 +1,118 @@
+//! The bytes of one shader, optimized.
+
+use std::io;
+
+use super::format::{Format, bytes_like};
+use super::report::{Figures, Listings};
+use super::{Cache, listing};
+use crate::driver::Driver;
+use crate::files::{self, FileError};
+use crate::optimize::{self, Optimizer};
+use crate::spirv::{self, Module, ReadError};
+
+/// Why a shader has no output. The caller adds the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ShaderError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Text(#[from] io::Error),
+    #[error(transparent)]
+    Optimize(#[from] optimize::Error),
+}
+
+pub struct Optimized {
+    pub output: Vec<u8>,
+    pub figures: Figures,
+    pub was_cached: bool,
+    pub cache_error: Option<FileError>,
+}
+
+/// Everything that is done to each shader.
+pub struct Pipeline {
+    pub optimizer: Optimizer,
+    pub strip_debug: bool,
+    /// Keeps the original wherever this driver finds the result worse.
+    pub judge: Option<Driver>,
+    pub cache: Option<Cache>,
+    /// Whether the figures include the code before and after.
+    pub listings: bool,
+}
+
+impl Pipeline {
+    pub fn run(&self, format: Format, input: &[u8]) -> Result<Optimized, ShaderError> {
+        let entry = self.cache.as_ref().map(|cache| cache.entry(&[&[format as u8], input]));
+        let found = entry.as_ref().and_then(|entry| entry.load());
+        let was_cached = found.is_some();
+        let (mut figures, output) = match found {
+            Some(found) => found,
+            None => self.optimize(format, input)?,
+        };
+        let stored = entry.filter(|_| !was_cached).map(|entry| entry.store(&figures, &output));
+        if self.listings && output != input {
+            let (before, after) = (listing::of(input), listing::of(&output));
+            figures.listings = Some(Listings { before, after });
+        }
+        Ok(Optimized { output, figures, was_cached, cache_error: stored.and_then(Result::err) })
+    }
+
+    fn optimize(&self, format: Format, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
+        let (mut figures, output) = match format {
+            Format::Spirv | Format::Wgsl => self.optimize_spirv(input)?,
+            Format::Sx => {
+                let (text, report) = self.optimizer.optimize_text(&files::decode_text(input)?)?;
+                (report.into(), text.into_bytes())
+            }
+        };
+        (figures.bytes_before, figures.bytes_after) = (input.len() as u64, output.len() as u64);
+        Ok((figures, output))
+    }
+
+    fn optimize_spirv(&self, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
+        let original = spirv::words_of(input)?;
+        let (mut words, report) = self.optimizer.optimize_spirv(&original)?;
+        let mut figures = Figures::from(report);
+        if let Some(driver) = self.judge.as_ref().filter(|_| words != original) {
+            let measure = || driver.measure(&bytes_like(input, &words));
+            let objection = driver.measure(input).map(|before| match measure() {
+                Ok(after) => after.regression_from(&before),
+                Err(cause) => Some(cause.to_string()),
+            });
+            match objection {
+                Ok(None) => {}
+                Ok(Some(reason)) => {
+                    figures.notes.push(format!("the original is kept: {reason}"));
+                    figures.restored = true;
+                    figures.cost_after = figures.cost_before;
+                    figures.rules.clear();
+                    words = original;
+                }
+                Err(cause) => figures.notes.push(format!("not measured: {cause}")),
+            }
+        }
+        if self.strip_debug {
+            let mut module = Module::read(&words)?;
+            spirv::strip_debug(&mut module);
+            words = module.write();
+        }
+        Ok((figures, bytes_like(input, &words)))
+    }
+}
+
+impl From<optimize::Report> for Figures {
+    fn from(report: optimize::Report) -> Self {
+        Self {
+            cost_before: report.cost_before,
+            cost_after: report.cost_after,
+            arithmetic: report.arithmetic,
+            lifted: report.lifted,
+            budget_stops: report.budget_stops,
+            contradictions: report.contradictions,
+            opaque: report.opaque,
+            rules: report.rules,
+            assumptions: report.assumptions.into_iter().collect(),
+            notes: report.notes,
+            ..Self::default()
+        }
+    }
+}

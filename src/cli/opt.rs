@@ -1,0 +1,188 @@
+//! `satura opt`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::measure::{self, DeviceArguments};
+use super::report::{self, Destination};
+use super::settings::{Configured, OptimizerArguments};
+use super::terminal::{self, Threads};
+use super::{Failure, Outcome};
+use crate::batch::{Cache, Finished, Format, Pipeline, Plan, Report, ReportFormat, Settings};
+use crate::batch::{Pool, Shader, Shard, digest, hex};
+use crate::files;
+
+/// Stands for standard input or output.
+const STREAM: &str = "-";
+
+const EXAMPLES: &str = "\
+Examples:
+  satura opt lighting.spv -o lighting.opt.spv
+  satura opt shaders -o optimized --report report.html
+  satura opt shaders -o shaders --target rdna3 --strip-debug     in place
+  satura opt shaders -o optimized --cache .satura --shard 2/8 --report 2.json
+  glslc blur.frag -o - | satura opt - -o - --quiet > blur.spv";
+
+/// Optimize shaders: files or trees of SPIR-V, WGSL or .sx
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Files, directories to search for .spv, .wgsl and .sx files, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A file for one input file, else a directory that mirrors the inputs; - is standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    optimizer: OptimizerArguments,
+    /// Remove names, source text and line information
+    #[arg(long)]
+    strip_debug: bool,
+
+    #[command(flatten, next_help_heading = "Batch")]
+    threads: Threads,
+    /// Keep results here, and skip shaders already done with the same bytes, options and release
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Do only part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Write a report, as .json, .csv or .html; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = Destination::parser())]
+    report: Vec<Destination>,
+    /// Keep the code before and after in a JSON report, for a page made by `satura report`
+    #[arg(long, requires = "report")]
+    listings: bool,
+    /// Print only errors and warnings
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// Keep the original wherever a real driver finds the result worse
+    #[arg(long, help_heading = "Driver")]
+    keep_if_better: bool,
+    #[command(flatten, next_help_heading = "Driver")]
+    device: DeviceArguments,
+}
+
+/// Where the shaders come from and go to.
+enum Work {
+    Files(Plan),
+    /// One shader, from or to a standard stream.
+    Stream,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let work = arguments.work()?;
+    let (pipeline, settings) = arguments.pipeline()?;
+    let finished = match work {
+        Work::Stream => stream(&pipeline, &arguments.inputs[0], &arguments.output),
+        Work::Files(plan) => {
+            if plan.is_tree {
+                files::create_directory(&arguments.output).map_err(Failure::input)?;
+            }
+            let detailed = !arguments.report.is_empty();
+            let run = |pool: &Pool| pipeline.run_plan(&plan, pool, detailed);
+            arguments.threads.run(arguments.quiet, run).map_err(Failure::input)?
+        }
+    };
+
+    let Finished { shaders, cached, duplicates, cache_error } = finished;
+    let report = Report::new(settings, arguments.shard.into_iter().collect(), shaders);
+    report.shaders.iter().filter_map(|shader| shader.error.as_ref()).for_each(terminal::error);
+    cache_error.into_iter().for_each(terminal::warning);
+    report::warn_of_unmatched_assumptions(&report);
+    if !arguments.quiet {
+        let reuse = [(cached, "from the cache"), (duplicates, "duplicates of another input")];
+        let summary = report::summary(&report.totals) + &report::tallies(&reuse);
+        match is_stream(&arguments.output) {
+            true => anstream::eprint!("{summary}"),
+            false => terminal::print(summary)?,
+        }
+    }
+    arguments.report.iter().try_for_each(|destination| destination.write(&report))?;
+    Ok(report.totals.failed == 0)
+}
+
+fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == STREAM
+}
+
+impl Arguments {
+    fn work(&self) -> Result<Work, Failure> {
+        if self.device.names_a_gpu() && !self.keep_if_better {
+            return Err(Failure::usage(
+                "--gpu is for --keep-if-better; --target chooses the costs",
+            ));
+        }
+        if self.inputs.iter().chain([&self.output]).any(|path| is_stream(path)) {
+            return match &self.inputs[..] {
+                [input] if (is_stream(input) || !input.is_dir()) && self.shard.is_none() => {
+                    Ok(Work::Stream)
+                }
+                _ => Err(Failure::usage("`-` is for one shader, not for trees, lists or shards")),
+            };
+        }
+        let mut plan = Plan::new(&self.inputs, &self.output).map_err(Failure::usage)?;
+        if plan.tasks.is_empty() && plan.unreadable.is_empty() {
+            let inputs: Vec<_> = self.inputs.iter().map(|path| path.to_string_lossy()).collect();
+            let inputs = inputs.join(", ");
+            return Err(Failure::input(format!("{inputs}: there is no .spv, .wgsl or .sx file")));
+        }
+        if let Some(clash) = self.report.iter().find(|report| plan.touches(&report.path)) {
+            let path = clash.path.display();
+            return Err(Failure::usage(format!("the report {path} would replace a shader")));
+        }
+        self.shard.into_iter().for_each(|shard| plan.keep_shard(shard));
+        Ok(Work::Files(plan))
+    }
+
+    fn pipeline(&self) -> Result<(Pipeline, Settings), Failure> {
+        let Configured { optimizer, mut settings, fingerprint } = self.optimizer.configure()?;
+        let open = || self.device.open(measure::chip_for(&settings.target));
+        let judge = self.keep_if_better.then(open).transpose()?;
+        let driver = judge.as_ref().map(measure::fingerprint).unwrap_or_default();
+        let fingerprint = digest([&fingerprint[..], &driver, &[self.strip_debug.into()]]);
+        settings.fingerprint = hex(&fingerprint);
+        let cache = self.cache.as_ref().map(|directory| {
+            // The executable holds the built-in rules, and tells builds of one release apart.
+            let program =
+                std::env::current_exe().and_then(std::fs::read).map_err(Failure::input)?;
+            Cache::open(directory, digest([&fingerprint[..], &program])).map_err(Failure::input)
+        });
+        let wants_page = self.report.iter().any(|report| report.format == ReportFormat::Html);
+        let (cache, listings) = (cache.transpose()?, self.listings || wants_page);
+        Ok((
+            Pipeline { optimizer, strip_debug: self.strip_debug, judge, cache, listings },
+            settings,
+        ))
+    }
+}
+
+fn stream(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
+    let name = if is_stream(input) { Path::new("standard input") } else { input };
+    let attempt = || {
+        let bytes =
+            if is_stream(input) { files::read_from(io::stdin(), name) } else { files::read(input) };
+        let bytes = bytes.map_err(Failure::input)?;
+        let optimized = pipeline.run(Format::of(input, &bytes), &bytes);
+        let optimized =
+            optimized.map_err(|cause| Failure::input(format!("{}: {cause}", name.display())))?;
+        match is_stream(output) {
+            true => terminal::print(&optimized.output)?,
+            false => files::write_atomically(output, &optimized.output).map_err(Failure::input)?,
+        }
+        Ok::<_, Failure>(optimized)
+    };
+    let name = name.to_string_lossy();
+    match attempt() {
+        Ok(optimized) => Finished {
+            shaders: vec![Shader::done(&name, optimized.figures)],
+            cached: optimized.was_cached.into(),
+            duplicates: 0,
+            cache_error: optimized.cache_error,
+        },
+        Err(failure) => {
+            Finished { shaders: vec![Shader::failed(&name, failure)], ..Finished::default() }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The options that configure the optimizer, for every command that runs it.
+
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use crate::batch::{Digest, Settings, digest};
+use crate::files::{self, FileError};
+use crate::optimize::{Assumptions, FloatMode, Optimizer, Options};
+use crate::rules::RuleSet;
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct OptimizerArguments {
+    /// What is cheap: gcn5, rdna2, rdna3, rdna4, generic, or a TOML file. The output runs anywhere
+    #[arg(long, value_name = "NAME|FILE", default_value = "rdna2")]
+    target: PathBuf,
+    /// Do without an optional instruction: bfe, scalar-bfe or vector-bfe; may be repeated
+    #[arg(long, value_name = "OP", value_delimiter = ',')]
+    without: Vec<String>,
+    /// Which float rewrites are allowed
+    #[arg(long, value_name = "MODE", default_value = "module")]
+    float: Float,
+    /// A TOML file of device limits and input ranges to rely on
+    #[arg(long, value_name = "FILE")]
+    assume: Option<PathBuf>,
+    /// Use the .rules files of this directory instead of the built-in rules
+    #[arg(long, value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// From 0 to 3: more time for more gain
+    #[arg(long, value_name = "N", default_value_t = Options::default().effort)]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    effort: u8,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Float {
+    /// What the module's own decorations allow
+    Module,
+    /// Only those that keep every bit
+    Exact,
+}
+
+pub struct Configured {
+    pub optimizer: Optimizer,
+    /// Lacks its fingerprint, to which the caller may have more to add.
+    pub settings: Settings,
+    /// Of the release, the options, and the contents of the files that they name.
+    pub fingerprint: Digest,
+}
+
+/// Every text that an option brought in.
+struct Sources(Vec<String>);
+
+impl Sources {
+    fn add_rules(&mut self, path: &Path) -> Result<(), FileError> {
+        self.0.push("rules".into());
+        for file in files::expand(path, &["rules"])? {
+            self.0.push(files::read_text(&file)?);
+        }
+        Ok(())
+    }
+
+    fn parse<T, E: ToString>(
+        &mut self,
+        path: &Path,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T, Failure> {
+        let text = files::read_text(path).map_err(Failure::usage)?;
+        let parsed = parse(&text);
+        self.0.push(text);
+        parsed.map_err(|error| Failure::usage(format!("{}: {}", path.display(), error.to_string())))
+    }
+}
+
+impl OptimizerArguments {
+    pub fn configure(&self) -> Result<Configured, Failure> {
+        let release = env!("CARGO_PKG_VERSION");
+        let float = format!("{:?}", self.float).to_lowercase();
+        let flags = format!("{release} {float} {} {:?}", self.effort, self.without);
+        let mut sources = Sources(vec![flags]);
+        let mut options = Options {
+            target: self.target(&mut sources)?,
+            float: match self.float {
+                Float::Module => FloatMode::Module,
+                Float::Exact => FloatMode::Exact,
+            },
+            effort: self.effort,
+            ..Options::default()
+        };
+        if let Some(path) = &self.assume {
+            options.assumptions = sources.parse(path, Assumptions::parse)?;
+        }
+        if let Some(path) = &self.rules {
+            options.rules = RuleSet::load(path).map_err(Failure::usage)?;
+            sources.add_rules(path).map_err(Failure::usage)?;
+        }
+        let settings = Settings {
+            satura: release.to_owned(),
+            target: options.target.name().to_owned(),
+            float,
+            assumptions: options.assumptions.names().map(str::to_owned).collect(),
+            fingerprint: String::new(),
+        };
+        let fingerprint = digest(sources.0);
+        Ok(Configured { optimizer: Optimizer::new(options), settings, fingerprint })
+    }
+
+    fn target(&self, sources: &mut Sources) -> Result<Target, Failure> {
+        let name = self.target.to_string_lossy();
+        let is_file = self.target.is_file() || name.contains(['.', '/', '\\']);
+        let target = match Target::builtin(&name) {
+            Ok(target) => target,
+            Err(_) if is_file => sources.parse(&self.target, Target::parse)?,
+            Err(error) => return Err(Failure::usage(error)),
+        };
+        sources.0.push(target.name().to_owned());
+        self.without
+            .iter()
+            .try_fold(target, |target, op| target.without(op))
+            .map_err(Failure::usage)
+    }
+}
