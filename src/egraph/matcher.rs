@@ -214,9 +214,10 @@ impl<'a> Matcher<'a> {
         if let Guard::Hint(hint @ (Hint::ChainLeaf | Hint::ChainStart), _) = guard
             && let Expr::Variable(_) = plan.instance[first]
             && !plan.computed[first.index()]
+            && let Some(op) = plan.instance.first_reader(first)
         {
             let class = self.bindings[first.index()].class;
-            return Some(!continues_chain(egraph, class, self.matched[0].op, hint));
+            return Some(!continues_chain(egraph, class, op, hint));
         }
         let is_constant = plan.computed[first.index()] && plan.computed[last.index()];
         if is_constant && !matches!(guard, Guard::Hint(..)) {

@@ -41,9 +41,9 @@ pub enum Hint {
     Uniform,
     Varying,
     NotConstant,
-    /// Not made by the rule's outermost operation.
+    /// Not made by the operation that reads it on the left side.
     ChainLeaf,
-    /// Not made by the rule's outermost operation from a constant.
+    /// Not made by that operation from a constant.
     ChainStart,
 }
 

@@ -90,6 +90,14 @@ impl Instance {
         }))
     }
 
+    /// The first operation that has `id` as an operand.
+    pub fn first_reader(&self, id: ExprId) -> Option<Op> {
+        self.exprs.iter().find_map(|(expr, _)| match expr {
+            Expr::Op(op, args) if args.contains(&id) => Some(*op),
+            _ => None,
+        })
+    }
+
     /// For each expression, whether it is `root` or is below it.
     pub fn reachable_from(&self, root: ExprId) -> Vec<bool> {
         let mut reached = vec![false; self.exprs.len()];

@@ -11,7 +11,7 @@ fn a_sum_that_cannot_wrap_is_not_below_its_operand() {
 
 #[test]
 fn masks_on_unread_bits_go() {
-    becomes("(and (iadd (and ?x 0xffff) (and ?y 0xffff)) 0x3ff)", "(and (iadd ?x ?y) 0x3ff)");
+    becomes("(and (iadd ?x (shl ?y 10)) 0x3ff)", "(and ?x 0x3ff)");
     becomes("(and (or ?x 0xf000) 0x7f)", "(and ?x 0x7f)");
 }
 
