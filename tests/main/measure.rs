@@ -105,7 +105,7 @@ fn a_missing_device_is_explained() {
 #[test]
 fn the_original_is_kept_where_the_driver_finds_ours_worse() {
     let scratch = Scratch::new();
-    shader(&scratch, "in/better.frag", "clamp(sqrt(abs(x)) + 2.0, 0.0, 1.0)");
+    shader(&scratch, "in/better.frag", "float(min(floatBitsToUint(x) & 15u, 99u))");
     shader(
         &scratch,
         "in/worse.frag",

@@ -49,7 +49,7 @@ fn bad_files_are_named_and_the_others_finish() {
     scratch.write("in/cut.spv", &improvable(0)[..102]);
     scratch.write("in/empty.spv", "");
     scratch.write("in/source.spv", "#version 450\nvoid main() {}\n");
-    scratch.write("in/open.sx", "\n  (shader");
+    scratch.write("in/open.sx", "\n  (input");
     symlink("nowhere", scratch.path("in/dangling.spv")).unwrap();
     let run = scratch.satura(&["opt", "in", "absent.spv", "-o", "out"]);
     assert!(run.stdout.starts_with("7 shaders: 1 helped, 0 unchanged, 6 failed\n"));

@@ -96,7 +96,7 @@ fn the_page_sorts_filters_and_unfolds_and_names_stay_text() {
     let source = "#version 460
         layout(location = 0) in float x;
         layout(location = 0) out float color;
-        void main() { color = clamp(x * x + 2.0, 0.0, 1.0); }";
+        void main() { color = float(min(floatBitsToUint(x) & 15u, 99u)); }";
     let module = scratch.compile("a.frag", source);
     let renamed = format!("OpName %color \"</pre>{MARKUP}\"");
     let module = scratch.disassemble(&module).replace("OpName %color \"color\"", &renamed);
