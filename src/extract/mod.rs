@@ -4,6 +4,7 @@
 //! depends on the other choices. The search starts from the original program
 //! and keeps the moves that make it cheaper.
 
+mod accuracy;
 mod fusion;
 mod graph;
 mod place;
@@ -56,7 +57,9 @@ pub fn extract(
     strategy: Strategy,
 ) -> Extracted {
     let selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
-    let mut search = Search::new(selection);
+    let is_inexact = matches!(strategy, Strategy::Cheapest { is_exact: false, .. });
+    let accuracy = is_inexact.then(|| accuracy::Accuracy::new(&selection, function));
+    let mut search = Search::new(selection, accuracy);
     match strategy {
         Strategy::Random(seed) => search.scramble(seed),
         Strategy::Cheapest { effort, is_exact } => descend(&mut search, function, effort, is_exact),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::accuracy::Accuracy;
 use super::graph::Children;
 use super::selection::{Mark, Selection};
 use crate::egraph::ClassId;
@@ -20,15 +21,17 @@ const FORBIDDEN: Cost = Cost::MAX / 8;
 
 pub struct Search<'a> {
     pub selection: Selection<'a>,
+    /// Present in the algebra round, whose forms are not exact.
+    accuracy: Option<Accuracy>,
     work_limit: u64,
     /// For a dead class, the failed moves that would have needed it.
     wishes: BTreeMap<ClassId, Vec<(ClassId, usize)>>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(selection: Selection<'a>) -> Self {
+    pub fn new(selection: Selection<'a>, accuracy: Option<Accuracy>) -> Self {
         let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(256);
-        Self { selection, work_limit, wishes: BTreeMap::new() }
+        Self { selection, accuracy, work_limit, wishes: BTreeMap::new() }
     }
 
     pub fn has_budget(&self) -> bool {
@@ -64,7 +67,10 @@ impl<'a> Search<'a> {
 
     /// Keeps the changes since `mark` if they made the program cheaper, and undoes them otherwise.
     pub fn conclude(&mut self, mark: Mark) -> bool {
-        let is_better = self.selection.total() < mark.cost;
+        let is_better = self.selection.total() < mark.cost
+            && self.accuracy.as_mut().is_none_or(|accuracy| {
+                std::env::var_os("NOACC").is_some() || accuracy.approves(&mut self.selection, mark)
+            });
         if is_better {
             self.selection.commit()
         } else {

@@ -28,6 +28,8 @@ pub struct State {
     pub cost: Cost,
     /// While it is live, above that of each operand.
     pub height: u32,
+    /// The number of commits when it last came to life.
+    revived_at: u32,
     is_dirty: bool,
     /// The last walk that entered it, doubled, plus one once the walk has left it.
     visit: u32,
@@ -52,6 +54,7 @@ pub struct Selection<'a> {
     /// Links still to be added or removed, as user and operand.
     links: Vec<(ClassId, ClassId)>,
     walk: u32,
+    commits: u32,
 }
 
 impl<'a> Selection<'a> {
@@ -59,7 +62,8 @@ impl<'a> Selection<'a> {
     pub fn new(graph: Graph<'a>, function: &Function) -> Self {
         let states = vec![State::default(); graph.len()];
         let (dirty, log, links) = Default::default();
-        let mut selection = Self { graph, work: 0, states, total: 0, dirty, log, links, walk: 0 };
+        let mut selection =
+            Self { graph, work: 0, states, total: 0, dirty, log, links, walk: 0, commits: 0 };
         for class in selection.graph.ids() {
             selection.states[class.index()].height = selection.highest_operand(class) + HEIGHT_GAP;
         }
@@ -71,6 +75,7 @@ impl<'a> Selection<'a> {
         }
         selection.dirty.sort_unstable_by_key(|&class| std::cmp::Reverse(class));
         selection.settle();
+        selection.commit();
         selection
     }
 
@@ -126,6 +131,12 @@ impl<'a> Selection<'a> {
     /// Makes the changes so far final.
     pub fn commit(&mut self) {
         self.log.clear();
+        self.commits += 1;
+    }
+
+    /// Whether a live class may have been dead at the last commit.
+    pub fn was_revived(&self, class: ClassId) -> bool {
+        self.state(class).revived_at == self.commits
     }
 
     /// Gives `class` another of its forms, unless that would make a cycle.
@@ -140,21 +151,13 @@ impl<'a> Selection<'a> {
         true
     }
 
-    /// Keeps a class alive as if the skeleton read it.
-    pub fn hold(&mut self, class: ClassId) {
+    /// Records that the skeleton reads a class.
+    fn hold(&mut self, class: ClassId) {
         let was_live = self.is_live(class);
         self.states[class.index()].roots += 1;
         self.touch(class);
         if !was_live {
             self.link_operands(class);
-        }
-    }
-
-    pub fn release(&mut self, class: ClassId) {
-        self.states[class.index()].roots -= 1;
-        self.touch(class);
-        if !self.is_live(class) {
-            self.unlink_operands(class, self.choice(class));
         }
     }
 
@@ -180,6 +183,7 @@ impl<'a> Selection<'a> {
         while let Some((user, operand)) = self.links.pop() {
             if !self.is_live(operand) {
                 self.queue_links(operand, self.choice(operand));
+                self.states[operand.index()].revived_at = self.commits;
                 linked.push(operand);
             }
             self.states[operand.index()].users.push(user);

@@ -18,6 +18,7 @@ macro_rules! embed {
 
 /// The files of `rules/`.
 pub(super) const BUILTIN: &[(&str, &str)] = embed! {
+    "algebra" "algebra-selects"
     "bitfields" "casts" "comparisons" "division" "floats" "integers" "logic" "masks" "minmax"
     "packing" "rounding" "saturate" "selects" "shifts" "widths"
 };
