@@ -25,6 +25,7 @@ mod optimize;
 
 mod check;
 mod driver;
+mod prove;
 
 mod batch;
 

@@ -7,6 +7,7 @@ mod measure;
 mod opt;
 mod report;
 mod settings;
+mod rules;
 mod terminal;
 
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
+    Rules(rules::Arguments),
     #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
     DriverWorker(measure::WorkerArguments),
 }
@@ -68,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Measure(arguments) => measure::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Completions { shell } => completions(shell),
+        Command::Rules(arguments) => rules::run(arguments),
         Command::DriverWorker(arguments) => measure::serve(arguments),
     };
     match outcome {

@@ -8,3 +8,4 @@ mod cases;
 mod measure;
 mod opt;
 mod reports;
+mod verify;

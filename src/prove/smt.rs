@@ -1,0 +1,317 @@
+//! Formulas as SMT-LIB scripts over bit vectors and IEEE floats.
+
+use std::fmt::Write;
+
+use super::formula::{Formula, Kind, Node, Term};
+use super::lower::{Numbers, lower};
+use super::real;
+use crate::ir::{Const, Op, Ty};
+
+/// How much of the arithmetic the solver sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Theory {
+    /// Costly operations are uninterpreted functions, which is enough for most rules that only move them.
+    Abstract,
+    Ieee,
+    Real,
+}
+
+/// Asks whether a term can be true.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Query {
+    pub script: String,
+    /// The variables that the script declares, each as `v` and its index.
+    pub variables: Vec<(usize, Ty)>,
+    /// Whether nothing was left uninterpreted, so that a model is a real case.
+    pub is_exact: bool,
+}
+
+impl std::fmt::Display for Term {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "t{}", self.0)
+    }
+}
+
+pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
+    let mut formula = formula.clone();
+    let numbers = if theory == Theory::Real { Numbers::Real } else { Numbers::Ieee };
+    let goal = lower(&mut formula, goal, numbers);
+    let terms = formula.cone(&[goal]);
+    let logic = match theory {
+        Theory::Real => real::logic(&formula, &terms),
+        _ if terms.iter().any(|&term| formula[term].ty.is_float()) => "QF_BVFP",
+        _ => "QF_BV",
+    };
+    let mut script = Script {
+        formula: &formula,
+        theory,
+        text: format!("(set-logic {logic})\n"),
+        variables: Vec::new(),
+        uninterpreted: Vec::new(),
+    };
+    if theory == Theory::Real {
+        script.text += &real::declarations(&formula, &terms);
+    }
+    terms.iter().for_each(|&term| script.define(term));
+    if theory == Theory::Real {
+        real::axioms(&formula, &terms).iter().for_each(|axiom| script.assert(axiom));
+    }
+    script.assert(&goal.to_string());
+    let is_exact = match theory {
+        Theory::Real => terms.iter().all(|&term| script.is_algebraic(term)),
+        _ => script.uninterpreted.is_empty(),
+    };
+    Query { script: script.text, variables: script.variables, is_exact }
+}
+
+struct Script<'a> {
+    formula: &'a Formula,
+    theory: Theory,
+    text: String,
+    variables: Vec<(usize, Ty)>,
+    uninterpreted: Vec<Term>,
+}
+
+impl Script<'_> {
+    fn is_real(&self, ty: Ty) -> bool {
+        self.theory == Theory::Real && ty.is_float()
+    }
+
+    /// Whether the solver is told all that there is to know of this real term.
+    fn is_algebraic(&self, term: Term) -> bool {
+        match self.formula[term].kind {
+            Kind::Op(Op::FRcp | Op::Sqrt) => true,
+            Kind::Const(value) if real::irrational(value).is_some() => false,
+            _ => !self.uninterpreted.contains(&term),
+        }
+    }
+
+    fn sort(&self, ty: Ty) -> String {
+        match ty {
+            Ty::Bool => "Bool".into(),
+            _ if self.is_real(ty) => "Real".into(),
+            _ if ty.is_float() => format!("(_ FloatingPoint {})", float_format(ty)),
+            _ => format!("(_ BitVec {})", ty.width()),
+        }
+    }
+
+    fn assert(&mut self, condition: &str) {
+        let _ = writeln!(self.text, "(assert {condition})");
+    }
+
+    fn declare(&mut self, name: &str, ty: Ty) {
+        let sort = self.sort(ty);
+        let _ = writeln!(self.text, "(declare-const {name} {sort})");
+    }
+
+    fn define(&mut self, term: Term) {
+        let node = &self.formula[term];
+        let body = match node.kind {
+            Kind::Variable(index) => Some(self.variable(index, node.ty)),
+            Kind::Const(value) if self.is_real(node.ty) => real::literal(value),
+            Kind::Const(value) => Some(literal(value)),
+            Kind::Same => Some(format!("(= {} {})", node.args[0], node.args[1])),
+            Kind::Op(op) => self.operation(term, op, node),
+            Kind::Defined => None,
+        };
+        match body {
+            Some(body) => {
+                let sort = self.sort(node.ty);
+                let _ = writeln!(self.text, "(define-fun {term} () {sort} {body})");
+            }
+            None => self.leave_uninterpreted(term),
+        }
+    }
+
+    /// Floats are declared as their bits, which every solver prints alike.
+    fn variable(&mut self, index: usize, ty: Ty) -> String {
+        let name = format!("v{index}");
+        self.variables.push((index, ty));
+        match Ty::int(ty.width()).filter(|_| ty.is_float() && !self.is_real(ty)) {
+            Some(bits) => {
+                self.declare(&name, bits);
+                from_bits(ty, &name)
+            }
+            None => {
+                self.declare(&name, ty);
+                name
+            }
+        }
+    }
+
+    /// A fresh constant that equals every earlier application to equal operands.
+    /// Spelling that out keeps the script in the logics that solvers are fastest in.
+    fn leave_uninterpreted(&mut self, term: Term) {
+        let node = &self.formula[term];
+        self.declare(&term.to_string(), node.ty);
+        let types = |node: &Node| node.args.iter().map(|&arg| self.formula[arg].ty).collect();
+        let signature =
+            |node: &Node| -> (_, _, Vec<Ty>) { (node.kind.clone(), node.ty, types(node)) };
+        let mut axioms = Vec::new();
+        for &earlier in &self.uninterpreted {
+            if signature(&self.formula[earlier]) != signature(node) {
+                continue;
+            }
+            let mut args = self.formula[earlier].args.clone();
+            let commutes = matches!(node.kind, Kind::Op(op) if op.commutes());
+            for swap in 0..=usize::from(commutes) {
+                if swap == 1 {
+                    args.swap(0, 1);
+                }
+                let equal: String =
+                    args.iter().zip(&node.args).map(|(a, b)| format!(" (= {a} {b})")).collect();
+                axioms.push(format!("(=> (and true true{equal}) (= {earlier} {term}))"));
+            }
+        }
+        axioms.iter().for_each(|axiom| self.assert(axiom));
+        self.uninterpreted.push(term);
+    }
+
+    fn operation(&mut self, term: Term, op: Op, node: &Node) -> Option<String> {
+        let (a, ty) = (node.args[0], node.ty);
+        let source = self.formula[a].ty;
+        if op == Op::Select {
+            Some(call("ite", &node.args))
+        } else if self.theory == Theory::Abstract && is_costly(op) {
+            None
+        } else if self.is_real(ty) || self.is_real(source) {
+            real::operation(op, source, &node.args)
+        } else if op == Op::Bitcast && source.is_float() {
+            if let Kind::Variable(index) = self.formula[a].kind {
+                return Some(format!("v{index}"));
+            }
+            // SMT-LIB has one NaN, so any of its patterns satisfies this.
+            let bits = format!("{term}-bits");
+            self.declare(&bits, ty);
+            self.assert(&format!("(= {a} {})", from_bits(source, &bits)));
+            Some(bits)
+        } else if ty.is_float() || source.is_float() {
+            float_operation(op, ty, &node.args)
+        } else {
+            integer_operation(op, ty, source, &node.args)
+        }
+    }
+}
+
+fn is_costly(op: Op) -> bool {
+    use Op::*;
+    matches!(op, IMul | UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod)
+        || matches!(op, FAdd | FMul | FDiv | Fma | Sqrt | Ldexp | UToF | SToF | FToU | FToS)
+}
+
+pub fn call(function: &str, args: &[Term]) -> String {
+    let args: String = args.iter().map(|arg| format!(" {arg}")).collect();
+    format!("({function}{args})")
+}
+
+pub fn exponent_bits(ty: Ty) -> u32 {
+    match ty {
+        Ty::F16 => 5,
+        Ty::F32 => 8,
+        _ => 11,
+    }
+}
+
+fn float_format(ty: Ty) -> String {
+    format!("{} {}", exponent_bits(ty), ty.width() - exponent_bits(ty))
+}
+
+fn from_bits(ty: Ty, bits: &str) -> String {
+    format!("((_ to_fp {}) {bits})", float_format(ty))
+}
+
+fn literal(value: Const) -> String {
+    let bits = format!("(_ bv{} {})", value.bits, value.ty.width());
+    match value.ty {
+        Ty::Bool => value.to_string(),
+        ty if ty.is_float() => from_bits(ty, &bits),
+        _ => bits,
+    }
+}
+
+fn resize(term: Term, from: u32, to: u32, signed: bool) -> String {
+    match to.checked_sub(from) {
+        Some(extra) => {
+            format!("((_ {}_extend {extra}) {term})", if signed { "sign" } else { "zero" })
+        }
+        None => format!("((_ extract {} 0) {term})", to - 1),
+    }
+}
+
+fn integer_operation(op: Op, ty: Ty, source: Ty, args: &[Term]) -> Option<String> {
+    use Op::*;
+    let width = ty.width();
+    let logical = |name: &str| if ty == Ty::Bool { name.into() } else { format!("bv{name}") };
+    let shift = |name| format!("({name} {} {})", args[0], resize(args[1], 32, width, false));
+    Some(match op {
+        IAdd => call("bvadd", args),
+        ISub => call("bvsub", args),
+        IMul => call("bvmul", args),
+        INeg => call("bvneg", args),
+        UMulHi | SMulHi => {
+            let [a, b] = [0, 1].map(|index| resize(args[index], width, 2 * width, op == SMulHi));
+            format!("((_ extract {} {width}) (bvmul {a} {b}))", 2 * width - 1)
+        }
+        UDiv => call("bvudiv", args),
+        SDiv => call("bvsdiv", args),
+        URem => call("bvurem", args),
+        SRem => call("bvsrem", args),
+        SMod => call("bvsmod", args),
+        And | Or | Xor | Not => call(&logical(op.name()), args),
+        Shl => shift("bvshl"),
+        LShr => shift("bvlshr"),
+        AShr => shift("bvashr"),
+        IEq => call("=", args),
+        ULt | ULe | SLt | SLe => call(&format!("bv{op}"), args),
+        ZExt | SExt | Trunc => resize(args[0], source.width(), width, op == SExt),
+        _ => return None,
+    })
+}
+
+fn float_operation(op: Op, ty: Ty, args: &[Term]) -> Option<String> {
+    use Op::*;
+    let (a, b) = (args[0], args[args.len() - 1]);
+    let convert = || format!("(_ to_fp {}) RNE", float_format(ty));
+    let pick = |order, sign| {
+        let tie = format!("(and (fp.eq {a} {b}) (fp.is{sign} {b}))");
+        format!("(ite (or (fp.isNaN {a}) (fp.{order} {b} {a}) {tie}) {b} {a})")
+    };
+    let function = match op {
+        FEq => "fp.eq",
+        FLt => "fp.lt",
+        FLe => "fp.leq",
+        IsNan => "fp.isNaN",
+        IsInf => "fp.isInfinite",
+        UToF => &format!("(_ to_fp_unsigned {}) RNE", float_format(ty)),
+        SToF | FConvert => &convert(),
+        FToU => &format!("(_ fp.to_ubv {}) RTZ", ty.width()),
+        FToS => &format!("(_ fp.to_sbv {}) RTZ", ty.width()),
+        Bitcast => return Some(from_bits(ty, &a.to_string())),
+        FAdd => "fp.add RNE",
+        FMul => "fp.mul RNE",
+        FDiv => "fp.div RNE",
+        Fma => "fp.fma RNE",
+        FNeg => "fp.neg",
+        FAbs => "fp.abs",
+        NMin => return Some(pick("lt", "Negative")),
+        NMax => return Some(pick("gt", "Positive")),
+        Floor => "fp.roundToIntegral RTN",
+        Ceil => "fp.roundToIntegral RTP",
+        FTrunc => "fp.roundToIntegral RTZ",
+        RoundEven => "fp.roundToIntegral RNE",
+        Sqrt => "fp.sqrt RNE",
+        Ldexp => {
+            // With 14 exponent bits, scaling by up to 2^±4096 is exact, and more changes nothing.
+            let digits = ty.width() - exponent_bits(ty);
+            let (low, high) = ("#xfffff000", "#x00001000");
+            let scale =
+                format!("(ite (bvslt {b} {low}) {low} (ite (bvslt {high} {b}) {high} {b}))");
+            let biased = format!("((_ extract 13 0) (bvadd {scale} #x00001fff))");
+            let power = format!("(fp #b0 {biased} (_ bv0 {}))", digits - 1);
+            let wide = format!("((_ to_fp 14 {digits}) RNE {a})");
+            return Some(format!("({} (fp.mul RNE {wide} {power}))", convert()));
+        }
+        _ => return None,
+    };
+    Some(call(function, args))
+}

@@ -1,0 +1,181 @@
+//! A solver process that reads SMT-LIB on its standard input.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use super::smt::Query;
+use crate::ir::{Const, Ty};
+use crate::sexp::{self, Sexp};
+
+/// How much work one query may take, in z3's resource units. A million is roughly half a second.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Impossible,
+    /// With the value of each variable that the query declares.
+    Possible(Vec<(usize, Const)>),
+    Unknown,
+}
+
+/// The solver could not be used.
+#[derive(Debug, thiserror::Error)]
+pub enum SolverError {
+    #[error("cannot start the solver `{command}`: {source}; install it, or name one with --solver")]
+    Start { command: String, source: std::io::Error },
+    #[error("the solver `{command}` stopped; it must read SMT-LIB from its standard input")]
+    Stopped { command: String },
+    #[error("the solver `{command}` answered `{reply}`")]
+    Reply { command: String, reply: String },
+}
+
+/// Starts its process when first asked, and again after a timeout.
+pub struct Solver {
+    command: String,
+    process: Option<Process>,
+}
+
+struct Process {
+    child: Child,
+    input: Sender<String>,
+    lines: Receiver<String>,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Process {
+    fn start(program: &str, args: &[&str]) -> std::io::Result<Self> {
+        let mut command = Command::new(program);
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn()?;
+        let (Some(mut stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
+            return Err(std::io::ErrorKind::BrokenPipe.into());
+        };
+        // Both pipes have a thread, so that a solver that hangs cannot block its caller.
+        let (input, texts) = channel::<String>();
+        let (output, lines) = channel();
+        std::thread::spawn(move || {
+            texts.iter().try_for_each(|text| stdin.write_all(text.as_bytes()))
+        });
+        std::thread::spawn(move || {
+            BufReader::new(stdout)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| output.send(line))
+        });
+        Ok(Self { child, input, lines })
+    }
+
+    /// Sends `text`, and reads one reply, which may span lines.
+    fn exchange(&self, text: String, patience: Duration) -> Result<String, RecvTimeoutError> {
+        self.input.send(text).map_err(|_| RecvTimeoutError::Disconnected)?;
+        let deadline = Instant::now() + patience;
+        let mut reply = String::new();
+        while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
+            let line =
+                self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now()))?;
+            if !matches!(line.trim(), "" | "success" | "unsupported") {
+                reply = format!("{reply} {}", line.trim());
+            }
+        }
+        Ok(reply.trim().to_owned())
+    }
+}
+
+impl Solver {
+    /// `command` is a program and its arguments, separated by spaces.
+    pub fn new(command: &str) -> Self {
+        Self { command: command.to_owned(), process: None }
+    }
+
+    pub fn check(&mut self, query: &Query, effort: Effort) -> Result<Answer, SolverError> {
+        let command = || self.command.clone();
+        let mut words = self.command.split_whitespace();
+        let program = words.next().unwrap_or_default();
+        let mut args: Vec<&str> = words.collect();
+        let is_z3 = Path::new(program).file_stem().is_some_and(|stem| stem == "z3");
+        if is_z3 && !args.contains(&"-in") {
+            args.push("-in");
+        }
+        let process = match self.process.take() {
+            Some(process) => process,
+            None => Process::start(program, &args)
+                .map_err(|source| SolverError::Start { command: command(), source })?,
+        };
+        // z3 counts its work, so that a verdict does not depend on the machine's load.
+        // Its clock is only there for the few phases that it does not count.
+        let limit = if is_z3 { format!("(set-option :rlimit {})\n", effort.0) } else { "".into() };
+        let patience = Duration::from_micros(effort.0 * if is_z3 { 20 } else { 2 });
+        let patience = patience + Duration::from_secs(if is_z3 { 30 } else { 5 });
+        let script = &query.script;
+        let text = format!("(set-option :produce-models true)\n{limit}{script}(check-sat)\n");
+        let unexpected = |reply| SolverError::Reply { command: command(), reply };
+        let reply = match process.exchange(text, patience) {
+            Ok(reply) => reply,
+            Err(RecvTimeoutError::Timeout) => return Ok(Answer::Unknown),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(SolverError::Stopped { command: command() });
+            }
+        };
+        let answer = match &*reply {
+            "unsat" => Answer::Impossible,
+            "unknown" | "timeout" => Answer::Unknown,
+            "sat" if query.variables.is_empty() => Answer::Possible(Vec::new()),
+            "sat" => {
+                let names: String = query.variables.iter().map(|(n, _)| format!(" v{n}")).collect();
+                let Ok(reply) = process.exchange(format!("(get-value ({names}))\n"), patience)
+                else {
+                    return Ok(Answer::Unknown);
+                };
+                read_model(&reply, &query.variables).map_or(Answer::Unknown, Answer::Possible)
+            }
+            // The limit can strike between commands, and then the process is of no further use.
+            _ if reply.contains("resource limit") || reply.contains("canceled") => {
+                return Ok(Answer::Unknown);
+            }
+            _ => return Err(unexpected(reply)),
+        };
+        self.process = process.input.send("(reset)\n".into()).ok().map(|()| process);
+        Ok(answer)
+    }
+}
+
+fn read_model(reply: &str, variables: &[(usize, Ty)]) -> Option<Vec<(usize, Const)>> {
+    let forms = sexp::parse(reply).ok()?;
+    let [Sexp::List(pairs, _)] = &forms[..] else { return None };
+    let read = |(pair, &(index, ty)): (&Sexp, &(usize, Ty))| {
+        let value = pair.form()?.1.first()?;
+        let bits = read_bits(value).map(|bits| Const::new(ty, bits));
+        Some((index, bits.or_else(|| Some(Const::float(ty, read_real(value)?)))?))
+    };
+    pairs.iter().zip(variables).map(read).collect()
+}
+
+fn read_bits(value: &Sexp) -> Option<u64> {
+    if let Some(("_", [digits, _])) = value.form() {
+        return digits.atom()?.strip_prefix("bv")?.parse().ok();
+    }
+    match value.atom()?.split_at_checked(2)? {
+        ("#x", digits) => u64::from_str_radix(digits, 16).ok(),
+        ("#b", digits) => u64::from_str_radix(digits, 2).ok(),
+        _ => value.atom()?.parse::<bool>().ok().map(u64::from),
+    }
+}
+
+/// A rational. An algebraic number is not read.
+fn read_real(value: &Sexp) -> Option<f64> {
+    match value.form() {
+        Some(("-", [magnitude])) => Some(-read_real(magnitude)?),
+        Some(("/", [above, below])) => Some(read_real(above)? / read_real(below)?),
+        _ => value.atom()?.parse().ok(),
+    }
+}

@@ -1,0 +1,199 @@
+//! The order in which a claim is tested and attempted, cheapest first.
+
+use super::claim::Claim;
+use super::formula::{Evaluator, Formula, Term};
+use super::sample::{Sampler, edge_values, every_choice, total_width};
+use super::smt::{Theory, query};
+use super::solver::{Answer, Effort, Solver, SolverError};
+use super::verdict::{Fault, Method, Verdict};
+use crate::ir::{Const, Op, Ty};
+
+/// Samples before the solver is asked, and after it has given up.
+const FIRST_SAMPLES: usize = 200;
+const LAST_SAMPLES: usize = 20_000;
+/// The most bits of variables that are tried exhaustively.
+const MAX_EXHAUSTIVE_BITS: u32 = 17;
+const BRIEF: Effort = Effort(300_000);
+const THOROUGH: Effort = Effort(4_000_000);
+
+/// Why an attempt ended without a method.
+pub enum Stop {
+    Failed(Verdict),
+    Solver(SolverError),
+}
+
+impl From<SolverError> for Stop {
+    fn from(error: SolverError) -> Self {
+        Self::Solver(error)
+    }
+}
+
+pub struct Attempt<'a> {
+    claim: &'a Claim<'a>,
+    solver: &'a mut Solver,
+    /// The theory in which a model is a true counterexample.
+    theory: Theory,
+    sampler: Sampler,
+    /// The latest values at which the rule applied.
+    witness: Option<Vec<Const>>,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(claim: &'a Claim<'a>, solver: &'a mut Solver, theory: Theory) -> Self {
+        let sampler = if theory == Theory::Real { Sampler::ordinary(0) } else { Sampler::new(0) };
+        Self { claim, solver, theory, sampler, witness: None }
+    }
+
+    /// Looks for a counterexample among a few values.
+    pub fn screen(&mut self) -> Result<(), Stop> {
+        self.sample(FIRST_SAMPLES)
+    }
+
+    /// `hopeless` says that the solver gave up on the same rule at narrower types.
+    pub fn settle(mut self, hopeless: bool) -> Result<Method, Stop> {
+        let claim = self.claim;
+        let screened = self.screen();
+        // Rounding can flip a comparison, so over the reals the solver has the first word.
+        if self.theory != Theory::Real {
+            screened?;
+        }
+        if self.witness.is_none() {
+            match self.solver.check(&query(&claim.formula, claim.applies, self.theory), THOROUGH)? {
+                Answer::Impossible if self.prove(&claim.formula, claim.broken, THOROUGH)? => {
+                    return Ok(Method::Inapplicable);
+                }
+                Answer::Possible(model) => self.witness = Some(self.complete(&model)),
+                _ => {}
+            }
+        }
+        if self.theory == Theory::Real {
+            if self.prove(&claim.formula, claim.broken, THOROUGH)? {
+                return Ok(Method::Smt);
+            }
+        } else if let Some(method) = self.settle_exactly(hopeless)? {
+            return Ok(method);
+        }
+        self.sample(LAST_SAMPLES)?;
+        self.witness.map(|_| Method::Sampled).ok_or(Stop::Failed(Verdict::Untestable))
+    }
+
+    fn settle_exactly(&mut self, hopeless: bool) -> Result<Option<Method>, Stop> {
+        let Claim { formula, broken, types, .. } = self.claim;
+        let abstracted = query(formula, *broken, Theory::Abstract);
+        let is_different = abstracted != query(formula, *broken, Theory::Ieee);
+        if is_different && self.solver.check(&abstracted, BRIEF)? == Answer::Impossible {
+            return Ok(Some(Method::Smt));
+        }
+        let is_small = total_width(types) <= MAX_EXHAUSTIVE_BITS;
+        if self.prove(formula, *broken, if is_small || hopeless { BRIEF } else { THOROUGH })? {
+            return Ok(Some(Method::Smt));
+        }
+        if is_small {
+            let mut is_broken = Evaluator::new(formula, *broken);
+            return match every_choice(types).find(|values| is_broken.is_true(values)) {
+                Some(values) => Err(self.refute(values, Fault::Value)),
+                None => Ok(Some(Method::Exhaustive)),
+            };
+        }
+        Ok((!hopeless && self.prove_by_cases()?).then_some(Method::Smt))
+    }
+
+    /// Whether the solver shows that `broken` is never true.
+    fn prove(&mut self, formula: &Formula, broken: Term, effort: Effort) -> Result<bool, Stop> {
+        let query = query(formula, broken, self.theory);
+        let answer = self.solver.check(&query, effort)?;
+        let Answer::Possible(model) = answer else { return Ok(answer == Answer::Impossible) };
+        let values = self.complete(&model);
+        let is_whole = broken == self.claim.broken;
+        if Evaluator::new(formula, self.claim.seen_broken).is_true(&values) {
+            Err(self.refute(values, Fault::Value))
+        } else if query.is_exact && is_whole {
+            let fault = if self.theory == Theory::Real { Fault::Value } else { Fault::NanBits };
+            let counterexample = self.claim.counterexample(&values, fault);
+            Err(Stop::Failed(Verdict::Refuted { counterexample }))
+        } else {
+            Ok(false)
+        }
+    }
+
+    /// Fixes one integer to each count, power of two and low mask in turn, if no other value can break the rule.
+    fn prove_by_cases(&mut self) -> Result<bool, Stop> {
+        let claim = self.claim;
+        'variables: for (index, &ty) in claim.types.iter().enumerate().filter(|(_, ty)| ty.is_int())
+        {
+            let mut formula = claim.formula.clone();
+            let powers = (0..ty.width()).flat_map(|bit| [1 << bit, ty.ones() >> bit]);
+            let mut cases: Vec<Const> = (0..=64).chain(powers).map(|n| Const::new(ty, n)).collect();
+            cases.sort();
+            cases.dedup();
+            let variable = formula.variable(index, ty);
+            let differs: Vec<Term> =
+                cases.iter().map(|case| formula.op_int(Op::INe, variable, case.bits)).collect();
+            let rest = formula.all(differs.into_iter().chain([claim.broken]));
+            if self.solver.check(&query(&formula, rest, Theory::Abstract), BRIEF)?
+                != Answer::Impossible
+            {
+                continue;
+            }
+            for case in cases {
+                let broken = formula.substitute(claim.broken, index, case);
+                if formula.as_const(broken) == Some(Const::bool(false)) {
+                    continue;
+                }
+                // Naming the value again puts it in any model.
+                let fixed = formula.op_int(Op::IEq, variable, case.bits);
+                let broken = formula.all([fixed, broken]);
+                if !self.prove(&formula, broken, BRIEF)? {
+                    continue 'variables;
+                }
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// A model, with zero for the variables that it does not mention.
+    fn complete(&self, model: &[(usize, Const)]) -> Vec<Const> {
+        let mut values: Vec<Const> = self.claim.types.iter().map(|&ty| Const::new(ty, 0)).collect();
+        model.iter().for_each(|&(index, value)| values[index] = value);
+        values
+    }
+
+    /// Walks from values at which the rule applies, since few fresh ones pass a narrow guard.
+    fn sample(&mut self, count: usize) -> Result<(), Stop> {
+        let claim = self.claim;
+        let mut applies = Evaluator::new(&claim.formula, claim.applies);
+        let mut is_broken = Evaluator::new(&claim.formula, claim.seen_broken);
+        for step in 0..count {
+            let values = match self.witness.clone().filter(|_| step % 4 != 3) {
+                Some(mut values) => {
+                    self.sampler.mutate(&mut values);
+                    values
+                }
+                None => self.sampler.values(&claim.types),
+            };
+            if is_broken.is_true(&values) {
+                return Err(self.refute(values, Fault::Value));
+            }
+            if applies.is_true(&values) {
+                self.witness = Some(values);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces each value with the plainest that still breaks the rule.
+    fn refute(&self, mut values: Vec<Const>, fault: Fault) -> Stop {
+        let mut is_broken = Evaluator::new(&self.claim.formula, self.claim.seen_broken);
+        for index in (0..values.len()).chain(0..values.len()) {
+            let (found, ty): (Const, Ty) = (values[index], values[index].ty);
+            for plain in edge_values(ty).into_iter().chain([found]) {
+                values[index] = plain;
+                if is_broken.is_true(&values) {
+                    break;
+                }
+            }
+        }
+        Stop::Failed(Verdict::Refuted { counterexample: self.claim.counterexample(&values, fault) })
+    }
+}
