@@ -155,7 +155,7 @@ impl<'a> Builder<'a> {
                 let is_zero = admits_other_zero.then(|| f.op_float(Op::FEq, a, 0.0));
                 f.any([differ].into_iter().chain(is_zero))
             }
-            Guard::NoWrap { op, signed, .. } => no_wrap(f, op, signed, a, b),
+            Guard::NoWrap { op, signed, .. } => f.no_wrap(op, signed, a, b),
             Guard::Bound(..) => f.op(Op::ULe, [a, b]),
         };
         let parts = [f.defined(a), f.defined(b), f.holds(condition)];
@@ -250,10 +250,12 @@ impl<'a> Builder<'a> {
             conditions.push(f.holds(finite));
         }
         if ty.is_float() {
+            let mut met = f.cone(&[left, right]);
             met.retain(|&term| f[term].ty == ty);
             let scale = met.into_iter().fold(f.float(ty, 0.0), |largest, term| {
-                let size = f.op(Op::FAbs, [term]);
-                f.op(Op::NMax, [largest, size])
+                let (size, finite) = (f.op(Op::FAbs, [term]), f.is_finite(term));
+                let (larger, counts) = (f.op(Op::NMax, [largest, size]), f.holds(finite));
+                f.select(counts, larger, largest)
             });
             let allowed = f.op_float(Op::FMul, scale, TOLERANCE);
             let difference = f.op(Op::FSub, [left, right]);
@@ -263,31 +265,5 @@ impl<'a> Builder<'a> {
             conditions.push(f.not(near));
         }
         f.all(conditions)
-    }
-}
-
-fn no_wrap(f: &mut Formula, op: Op, signed: bool, a: Term, b: Term) -> Term {
-    let result = f.op(op, [a, b]);
-    match (op, signed) {
-        (Op::IAdd, false) => f.op(Op::ULe, [a, result]),
-        (Op::ISub, false) => f.op(Op::ULe, [b, a]),
-        (Op::IAdd | Op::ISub, true) => {
-            let order = if op == Op::IAdd { [result, a] } else { [a, result] };
-            let (moved_back, negative) = (f.op(Op::SLt, order), f.op_int(Op::SLt, b, 0));
-            f.op(Op::IEq, [moved_back, negative])
-        }
-        (Op::IMul, false) => {
-            let high = f.op(Op::UMulHi, [a, b]);
-            f.op_int(Op::IEq, high, 0)
-        }
-        (Op::IMul, true) => {
-            let top = f[a].ty.width() - 1;
-            let (high, sign) = (f.op(Op::SMulHi, [a, b]), f.op_int(Op::AShr, result, top.into()));
-            f.op(Op::IEq, [high, sign])
-        }
-        _ => {
-            let back = f.op(if signed { Op::AShr } else { Op::LShr }, [result, b]);
-            f.op(Op::IEq, [back, a])
-        }
     }
 }

@@ -135,6 +135,34 @@ impl Formula {
         self.not(special)
     }
 
+    /// Whether `op` of `a` and `b` gives the same number as it would with unlimited width.
+    pub fn no_wrap(&mut self, op: Op, signed: bool, a: Term, b: Term) -> Term {
+        let result = self.op(op, [a, b]);
+        match (op, signed) {
+            (Op::IAdd, false) => self.op(Op::ULe, [a, result]),
+            (Op::ISub, false) => self.op(Op::ULe, [b, a]),
+            (Op::IAdd | Op::ISub, true) => {
+                let order = if op == Op::IAdd { [result, a] } else { [a, result] };
+                let (moved_back, negative) = (self.op(Op::SLt, order), self.op_int(Op::SLt, b, 0));
+                self.op(Op::IEq, [moved_back, negative])
+            }
+            (Op::IMul, false) => {
+                let high = self.op(Op::UMulHi, [a, b]);
+                self.op_int(Op::IEq, high, 0)
+            }
+            (Op::IMul, true) => {
+                let top = self[a].ty.width() - 1;
+                let (high, sign) =
+                    (self.op(Op::SMulHi, [a, b]), self.op_int(Op::AShr, result, top.into()));
+                self.op(Op::IEq, [high, sign])
+            }
+            _ => {
+                let back = self.op(if signed { Op::AShr } else { Op::LShr }, [result, b]);
+                self.op(Op::IEq, [back, a])
+            }
+        }
+    }
+
     pub fn not(&mut self, term: Term) -> Term {
         match self.as_const(term) {
             Some(value) => self.truth(value.bits == 0),

@@ -153,11 +153,28 @@ impl Lowering<'_> {
                 let exponent = self.value(SToF, ty, &[b]);
                 term!(self, FMul(a, Exp2(exponent)))
             }
+            UToF | SToF => return self.convert_exact_arithmetic(op, ty, a),
             Tan => term!(self, FDiv(Sin(a), Cos(a))),
             Ceil => term!(self, FNeg(Floor(FNeg(a)))),
             FTrunc => term!(self, Select(FLt(a, zero), Ceil(a), Floor(a))),
             _ => return None,
         })
+    }
+
+    /// Moves a conversion inside integer arithmetic, wherever that does not wrap.
+    /// Solvers cannot see this for themselves through the bits of a sum.
+    fn convert_exact_arithmetic(&mut self, conversion: Op, ty: Ty, whole: Term) -> Option<Term> {
+        let node = self.formula[whole].clone();
+        let (op, over_reals) = match node.kind {
+            Kind::Op(IAdd) => (IAdd, FAdd),
+            Kind::Op(ISub) => (ISub, FSub),
+            Kind::Op(IMul) => (IMul, FMul),
+            _ => return None,
+        };
+        let fits = self.formula.no_wrap(op, conversion == SToF, node.args[0], node.args[1]);
+        let [a, b] = [0, 1].map(|index| self.value(conversion, ty, &[node.args[index]]));
+        let wrapped = self.formula.typed(conversion, ty, &[whole]);
+        Some(term!(self, Select(fits, over_reals(a, b), wrapped)))
     }
 
     fn exact(&mut self, op: Op, ty: Ty, args: &[Term]) -> Term {

@@ -14,9 +14,7 @@ const MAX_FRACTION: u32 = 360;
 const MAX_POWER: f64 = 64.0;
 
 pub fn logic(formula: &Formula, terms: &[Term]) -> &'static str {
-    let is_discrete =
-        |&term: &Term| formula[term].ty.is_int() || formula[term].kind == Kind::Op(Op::Floor);
-    if terms.iter().any(is_discrete) { "ALL" } else { "QF_NRA" }
+    if terms.iter().any(|&term| formula[term].ty.is_int()) { "ALL" } else { "QF_NRA" }
 }
 
 /// Declares the irrational numbers that `terms` use.
@@ -93,7 +91,6 @@ pub fn operation(op: Op, source: Ty, args: &[Term]) -> Option<String> {
         FNeg => call("-", args),
         FAbs => format!("(ite (< {a} 0.0) (- {a}) {a})"),
         FConvert => a.to_string(),
-        Floor => format!("(to_real (to_int {a}))"),
         UToF | SToF => {
             let weigh = |bit: u32| {
                 let weight = format!("{}.0", 1u64 << bit);
@@ -107,12 +104,13 @@ pub fn operation(op: Op, source: Ty, args: &[Term]) -> Option<String> {
     })
 }
 
-/// Instances of true statements about reciprocals, roots, powers and waves, at the arguments in `terms`.
+/// Instances of true statements about the uninterpreted operations, at the arguments in `terms`.
 pub fn axioms(formula: &Formula, terms: &[Term]) -> Vec<String> {
     let mut axioms = Vec::new();
     // Each is a condition, an exponent, and two to that power.
     let mut powers = Vec::new();
     let mut waves = Vec::new();
+    let mut whole = Vec::new();
     for &term in terms {
         let Kind::Op(op) = formula[term].kind else { continue };
         let a = formula[term].args[0];
@@ -123,6 +121,11 @@ pub fn axioms(formula: &Formula, terms: &[Term]) -> Vec<String> {
                     "(and (>= {term} 0.0) (or (< {a} 0.0) (= (* {term} {term}) {a})))"
                 ));
             }
+            Op::Floor => {
+                axioms.push(format!("(and (<= {term} {a}) (< {a} (+ {term} 1.0)))"));
+                whole.push(term);
+            }
+            Op::UToF | Op::SToF => whole.push(term),
             Op::Exp2 => powers.push(["true".to_owned(), a.to_string(), term.to_string()]),
             Op::Log2 => powers.push([format!("(> {a} 0.0)"), term.to_string(), a.to_string()]),
             Op::Sin => waves.push((a.to_string(), term)),
@@ -136,6 +139,9 @@ pub fn axioms(formula: &Formula, terms: &[Term]) -> Vec<String> {
         power_axioms(powers, &numbers.collect::<Vec<_>>(), &mut axioms);
     }
     wave_axioms(&waves, &mut axioms);
+    if terms.iter().any(|&term| formula[term].kind == Kind::Op(Op::Floor)) {
+        whole_number_axioms(&whole, &mut axioms);
+    }
     axioms
 }
 
@@ -193,5 +199,21 @@ fn wave_axioms(points: &[(String, Term)], axioms: &mut Vec<String>) {
                 axioms.push(format!("(=> (= (+ {a} {b}) {angle}) {mirrored})"));
             }
         }
+    }
+}
+
+/// A sum of up to three whole numbers, of either sign, lies in no gap near zero.
+/// This proves more than integer arithmetic does, in which solvers rarely finish.
+fn whole_number_axioms(numbers: &[Term], axioms: &mut Vec<String>) {
+    let mut sums = vec![(String::new(), 0)];
+    for number in numbers {
+        let extend = |(sum, count): &(String, u32)| {
+            [format!("{sum} {number}"), format!("{sum} (- {number})")].map(|sum| (sum, count + 1))
+        };
+        let longer: Vec<_> = sums.iter().filter(|sum| sum.1 < 3).flat_map(extend).collect();
+        sums.extend(longer);
+    }
+    for (sum, _) in &sums[1..] {
+        axioms.push(format!("(not (or (< 0.0 (+ 0.0{sum}) 1.0) (< 1.0 (+ 0.0{sum}) 2.0)))"));
     }
 }
