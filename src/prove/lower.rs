@@ -10,6 +10,9 @@ use crate::ir::{Const, Ty};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numbers {
     Ieee,
+    /// The same, with signs and remainders spelled out, so that they survive
+    /// when products and quotients are left uninterpreted.
+    Factored,
     Real,
 }
 
@@ -130,8 +133,26 @@ impl Lowering<'_> {
     }
 
     fn value(&mut self, op: Op, ty: Ty, args: &[Term]) -> Term {
-        let over_reals = (self.numbers == Numbers::Real).then(|| self.real(op, ty, args));
-        over_reals.flatten().unwrap_or_else(|| self.exact(op, ty, args))
+        let special = match self.numbers {
+            Numbers::Ieee => None,
+            Numbers::Factored => self.factored(op, ty, args),
+            Numbers::Real => self.real(op, ty, args),
+        };
+        special.unwrap_or_else(|| self.exact(op, ty, args))
+    }
+
+    fn factored(&mut self, op: Op, ty: Ty, args: &[Term]) -> Option<Term> {
+        let [a, b, _] = Self::spread(args);
+        Some(match op {
+            URem => term!(self, ISub(a, IMul(UDiv(a, b), b))),
+            FMul | FDiv => {
+                let sizes = [term!(self, FAbs(a)), term!(self, FAbs(b))];
+                let size = self.formula.typed(op, ty, &sizes);
+                let [plus_a, plus_b] = [0, 1].map(|n| self.formula.same(args[n], sizes[n]));
+                term!(self, Select(IEq(plus_a, plus_b), size, FNeg(size)))
+            }
+            _ => return None,
+        })
     }
 
     /// The definitions that hold only without rounding and special values.

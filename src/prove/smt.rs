@@ -34,7 +34,11 @@ impl std::fmt::Display for Term {
 
 pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
     let mut formula = formula.clone();
-    let numbers = if theory == Theory::Real { Numbers::Real } else { Numbers::Ieee };
+    let numbers = match theory {
+        Theory::Abstract => Numbers::Factored,
+        Theory::Ieee => Numbers::Ieee,
+        Theory::Real => Numbers::Real,
+    };
     let goal = lower(&mut formula, goal, numbers);
     let terms = formula.cone(&[goal]);
     let logic = match theory {
@@ -172,7 +176,8 @@ impl Script<'_> {
         let source = self.formula[a].ty;
         if op == Op::Select {
             Some(call("ite", &node.args))
-        } else if self.theory == Theory::Abstract && is_costly(op) {
+        } else if self.theory == Theory::Abstract && (multiplies(self.formula, term) || rounds(op))
+        {
             None
         } else if self.is_real(ty) || self.is_real(source) {
             real::operation(op, source, &node.args)
@@ -193,10 +198,20 @@ impl Script<'_> {
     }
 }
 
-fn is_costly(op: Op) -> bool {
+/// Whether `term` needs a multiplier or a divider, whose circuits solvers rarely see through.
+pub fn multiplies(formula: &Formula, term: Term) -> bool {
     use Op::*;
-    matches!(op, IMul | UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod)
-        || matches!(op, FAdd | FMul | FDiv | Fma | Sqrt | Ldexp | UToF | SToF | FToU | FToS)
+    match formula[term].kind {
+        Kind::Op(IMul) => formula[term].args.iter().all(|&arg| formula.as_const(arg).is_none()),
+        Kind::Op(UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod) => true,
+        Kind::Op(FMul | FDiv | FRcp | FMod | FRem | Fma | Sqrt | Ldexp) => true,
+        _ => false,
+    }
+}
+
+fn rounds(op: Op) -> bool {
+    use Op::*;
+    matches!(op, FAdd | UToF | SToF | FToU | FToS | Floor | Ceil | FTrunc | RoundEven)
 }
 
 pub fn call(function: &str, args: &[Term]) -> String {

@@ -3,7 +3,7 @@
 use super::claim::Claim;
 use super::formula::{Evaluator, Formula, Term};
 use super::sample::{Sampler, edge_values, every_choice, total_width};
-use super::smt::{Theory, query};
+use super::smt::{Theory, multiplies, query};
 use super::solver::{Answer, Effort, Solver, SolverError};
 use super::verdict::{Fault, Method, Verdict};
 use crate::ir::{Const, Op, Ty};
@@ -14,7 +14,10 @@ const LAST_SAMPLES: usize = 20_000;
 /// The most bits of variables that are tried exhaustively.
 const MAX_EXHAUSTIVE_BITS: u32 = 17;
 const BRIEF: Effort = Effort(300_000);
-const THOROUGH: Effort = Effort(4_000_000);
+const MODERATE: Effort = Effort(1_000_000);
+const THOROUGH: Effort = Effort(2_500_000);
+/// For formulas without a multiplier, where patience nearly always pays.
+const PATIENT: Effort = Effort(12_000_000);
 
 /// Why an attempt ended without a method.
 pub enum Stop {
@@ -79,23 +82,31 @@ impl<'a> Attempt<'a> {
 
     fn settle_exactly(&mut self, hopeless: bool) -> Result<Option<Method>, Stop> {
         let Claim { formula, broken, types, .. } = self.claim;
+        let is_hard = formula.cone(&[*broken]).into_iter().any(|term| multiplies(formula, term));
+        let is_small = total_width(types) <= MAX_EXHAUSTIVE_BITS;
+        let effort = match (hopeless || is_small, is_hard) {
+            (true, _) => BRIEF,
+            (false, true) => THOROUGH,
+            (false, false) => PATIENT,
+        };
         let abstracted = query(formula, *broken, Theory::Abstract);
         let is_different = abstracted != query(formula, *broken, Theory::Ieee);
-        if is_different && self.solver.check(&abstracted, BRIEF)? == Answer::Impossible {
+        let by_cases = !hopeless && !is_small;
+        if is_different && self.solver.check(&abstracted, THOROUGH)? == Answer::Impossible
+            || !is_hard && by_cases && self.prove(formula, *broken, MODERATE)?
+            || by_cases && self.prove_by_cases()?
+            || !(hopeless && is_hard) && self.prove(formula, *broken, effort)?
+        {
             return Ok(Some(Method::Smt));
         }
-        let is_small = total_width(types) <= MAX_EXHAUSTIVE_BITS;
-        if self.prove(formula, *broken, if is_small || hopeless { BRIEF } else { THOROUGH })? {
-            return Ok(Some(Method::Smt));
+        if !is_small {
+            return Ok(None);
         }
-        if is_small {
-            let mut is_broken = Evaluator::new(formula, *broken);
-            return match every_choice(types).find(|values| is_broken.is_true(values)) {
-                Some(values) => Err(self.refute(values, Fault::Value)),
-                None => Ok(Some(Method::Exhaustive)),
-            };
+        let mut is_broken = Evaluator::new(formula, *broken);
+        match every_choice(types).find(|values| is_broken.is_true(values)) {
+            Some(values) => Err(self.refute(values, Fault::Value)),
+            None => Ok(Some(Method::Exhaustive)),
         }
-        Ok((!hopeless && self.prove_by_cases()?).then_some(Method::Smt))
     }
 
     /// Whether the solver shows that `broken` is never true.
@@ -104,10 +115,9 @@ impl<'a> Attempt<'a> {
         let answer = self.solver.check(&query, effort)?;
         let Answer::Possible(model) = answer else { return Ok(answer == Answer::Impossible) };
         let values = self.complete(&model);
-        let is_whole = broken == self.claim.broken;
         if Evaluator::new(formula, self.claim.seen_broken).is_true(&values) {
             Err(self.refute(values, Fault::Value))
-        } else if query.is_exact && is_whole {
+        } else if query.is_exact {
             let fault = if self.theory == Theory::Real { Fault::Value } else { Fault::NanBits };
             let counterexample = self.claim.counterexample(&values, fault);
             Err(Stop::Failed(Verdict::Refuted { counterexample }))
@@ -119,8 +129,7 @@ impl<'a> Attempt<'a> {
     /// Fixes one integer to each count, power of two and low mask in turn, if no other value can break the rule.
     fn prove_by_cases(&mut self) -> Result<bool, Stop> {
         let claim = self.claim;
-        'variables: for (index, &ty) in claim.types.iter().enumerate().filter(|(_, ty)| ty.is_int())
-        {
+        for (index, &ty) in claim.types.iter().enumerate().filter(|(_, ty)| ty.is_int()) {
             let mut formula = claim.formula.clone();
             let powers = (0..ty.width()).flat_map(|bit| [1 << bit, ty.ones() >> bit]);
             let mut cases: Vec<Const> = (0..=64).chain(powers).map(|n| Const::new(ty, n)).collect();
@@ -142,9 +151,9 @@ impl<'a> Attempt<'a> {
                 }
                 // Naming the value again puts it in any model.
                 let fixed = formula.op_int(Op::IEq, variable, case.bits);
-                let broken = formula.all([fixed, broken]);
-                if !self.prove(&formula, broken, BRIEF)? {
-                    continue 'variables;
+                let broken = formula.all([broken, fixed]);
+                if !self.prove(&formula, broken, MODERATE)? {
+                    return Ok(false);
                 }
             }
             return Ok(true);

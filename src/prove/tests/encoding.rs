@@ -4,6 +4,7 @@ use crate::ir::{Const, Op, Slot, Ty, evaluate};
 use crate::prove::DEFAULT_SOLVER;
 use crate::prove::claim::{Claim, Sense};
 use crate::prove::formula::{Evaluator, Formula, Kind, Term};
+use crate::prove::lower::{Numbers, lower};
 use crate::prove::sample::{Sampler, edge_values};
 use crate::prove::smt::{Theory, query};
 use crate::prove::solver::{Answer, Effort, Solver};
@@ -51,6 +52,9 @@ fn agrees(solver: &mut Solver, op: Op, ty: Ty, cases: &[Vec<Const>]) -> bool {
     let both: Vec<_> = cases.iter().map(|args| departures(&mut formula, op, ty, args)).collect();
     let domain = formula.any(both.iter().map(|[domain, _]| *domain));
     let either = formula.any(both.into_iter().flatten());
+    let factored = lower(&mut formula, either, Numbers::Factored);
+    let plain = lower(&mut formula, either, Numbers::Ieee);
+    let either = formula.any([plain, factored]);
     let mut question = query(&formula, either, Theory::Ieee);
     if !question.is_exact {
         assert!(op >= Op::RSqrt, "{op} is uninterpreted");
