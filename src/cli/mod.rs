@@ -6,8 +6,8 @@ mod check;
 mod measure;
 mod opt;
 mod report;
-mod settings;
 mod rules;
+mod settings;
 mod terminal;
 
 use std::process::ExitCode;
