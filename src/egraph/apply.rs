@@ -40,7 +40,8 @@ impl<'a> Graph<'a> {
 
     /// Rebuilds egg's invariants, and renames the classes of refinements.
     pub fn rebuild(&mut self) {
-        self.egraph.rebuild();
+        // egg times this for its log. Calibrating the real clock takes longer than most shaders do.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
         self.credit(None);
         for ((from, to), rule) in std::mem::take(&mut self.refinements) {
             self.refine(self.egraph.find(from), self.egraph.find(to), rule);

@@ -72,8 +72,8 @@ impl<'a> Matcher<'a> {
     pub fn search(&mut self, egraph: &EGraph, class: Id, depth: u8) {
         let rules = self.rules;
         let runs = |rule: &Rule| match egraph.analysis.round() {
-            Round::Algebra => rule.kind == Kind::Real || rule.structural,
-            Round::Exact => rule.kind != Kind::Real,
+            Round::Algebra => !rule.is_bit_exact() || rule.structural,
+            Round::Exact => rule.is_bit_exact(),
         };
         for node in &egraph[class].nodes {
             let ENode::Op(operation, children) = node else { continue };

@@ -201,6 +201,10 @@ impl Operands<'_> {
                 _ => single(Pow),
             },
             ISub if second.is_some() => single(IAdd),
+            // The low word is extended first.
+            ZExt | SExt if ty == Ty::I64 && self.graph[self.children[0]].ty != Ty::I32 => {
+                (None, cost(op) + self.graph.target.cost(op, Ty::I32))
+            }
             _ => single(op),
         }
     }

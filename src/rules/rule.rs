@@ -34,7 +34,8 @@ pub struct Rule {
     /// The stem of its file's name.
     pub family: Arc<str>,
     pub kind: Kind,
-    /// The permissions that every matched operation must have. They add nothing to the claim.
+    /// The permissions that every matched operation must have.
+    /// With `NSZ` it claims nothing about the sign of a zero result.
     pub needs: Flags,
     /// It is bit-exact, reads no facts, and runs in the algebra round too.
     pub structural: bool,
@@ -177,6 +178,11 @@ impl Rule {
             }
         }
         Ok(())
+    }
+
+    /// Whether it keeps every bit, the sign of a zero included.
+    pub fn is_bit_exact(&self) -> bool {
+        self.kind != Kind::Real && !self.needs.contains(Flags::NSZ)
     }
 
     /// The rule at each choice of types.

@@ -115,6 +115,13 @@ fn real_rules_run_only_in_the_algebra_round_and_only_with_permission() {
 }
 
 #[test]
+fn a_rule_that_may_change_the_sign_of_a_zero_stays_out_of_the_exact_round() {
+    let loose = rules("(rule r (fadd ?x 0.0) ?x :needs nsz)");
+    let outcome = |round| Example::new("(fadd ?x 0.0)", "?x").outcome(&loose, round, &Ty::ALL);
+    assert_eq!([Round::Algebra, Round::Exact].map(outcome), [Outcome::Equal, Outcome::Apart]);
+}
+
+#[test]
 fn the_algebra_round_removes_no_guard_and_merges_nothing_by_cancelling() {
     let outcome = |rules, from, to| Example::new(from, to).outcome(rules, Round::Algebra, &Ty::ALL);
     let builtin = RuleSet::builtin();

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::run;
 use crate::egraph::{Class, Member, Round, Saturated, Stop, Term};
 use crate::ir::{Bounds, Const, Function, Leaf, Node, Op, Point, Ty, Value, evaluate};
-use crate::rules::{Expr, Instance, Kind, RuleSet};
+use crate::rules::{Expr, Instance, RuleSet};
 
 const FUNCTIONS: u64 = 4000;
 
@@ -96,7 +96,7 @@ fn values(graph: &Saturated, inputs: &[Const]) -> Vec<Option<Const>> {
 #[test]
 fn every_member_has_the_value_of_the_input_that_its_class_stands_for() {
     let rules = RuleSet::builtin();
-    let exact = rules.iter().filter(|(_, rule)| rule.kind != Kind::Real);
+    let exact = rules.iter().filter(|(_, rule)| rule.is_bit_exact());
     let all: Vec<Instance> = exact.flat_map(|(_, rule)| rule.instances()).collect();
     let is_usual = |each: &&Instance| each.variables.iter().all(|v| matches!(v.ty.width(), 1 | 32));
     let usual: Vec<Instance> = all.iter().filter(is_usual).cloned().collect();

@@ -120,7 +120,7 @@ fn objection(rule: &Rule) -> Option<String> {
 #[test]
 fn every_bit_exact_rule_agrees_with_the_evaluator() {
     let rules = RuleSet::builtin();
-    let exact = rules.iter().filter(|(_, rule)| rule.kind != Kind::Real);
+    let exact = rules.iter().filter(|(_, rule)| rule.is_bit_exact());
     let objections: Vec<String> = exact.filter_map(|(_, rule)| objection(rule)).collect();
     assert!(objections.is_empty(), "{}", objections.join("\n"));
 }
