@@ -1,6 +1,5 @@
 //! `satura measure`, and the worker processes behind it.
 
-use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -71,6 +70,9 @@ impl DeviceArguments {
     }
 
     pub fn open(&self, fallback: &str) -> Result<Driver, Failure> {
+        if !cfg!(feature = "vulkan") {
+            return Err(Failure::usage("this satura was built without the `vulkan` feature"));
+        }
         let program = std::env::current_exe().map_err(Failure::input)?;
         let limit = Duration::from_secs(self.timeout.into());
         Driver::open(program, self.gpu.as_deref(), fallback, limit).map_err(Failure::usage)
@@ -153,12 +155,8 @@ fn summary(comparison: &Comparison) -> String {
     text
 }
 
-#[derive(clap::Args)]
-pub struct WorkerArguments {
-    device: String,
-}
-
-pub fn serve(arguments: WorkerArguments) -> Outcome {
-    driver::serve(arguments.device, io::stdin(), io::stdout()).map_err(Failure::input)?;
+#[cfg(feature = "vulkan")]
+pub fn serve(device: String) -> Outcome {
+    driver::serve(device, std::io::stdin(), std::io::stdout()).map_err(Failure::input)?;
     Ok(true)
 }

@@ -34,8 +34,11 @@ enum Command {
         shell: clap_complete::Shell,
     },
     Rules(rules::Arguments),
+    #[cfg(feature = "vulkan")]
     #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
-    DriverWorker(measure::WorkerArguments),
+    DriverWorker {
+        device: String,
+    },
 }
 
 /// Why a command stopped early.
@@ -71,7 +74,8 @@ pub fn main() -> ExitCode {
         Command::Report(arguments) => report::run(arguments),
         Command::Completions { shell } => completions(shell),
         Command::Rules(arguments) => rules::run(arguments),
-        Command::DriverWorker(arguments) => measure::serve(arguments),
+        #[cfg(feature = "vulkan")]
+        Command::DriverWorker { device } => measure::serve(device),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

@@ -140,8 +140,11 @@ impl Arguments {
         let Configured { optimizer, mut settings, fingerprint } = self.optimizer.configure()?;
         let open = || self.device.open(measure::chip_for(&settings.target));
         let judge = self.keep_if_better.then(open).transpose()?;
-        let driver = judge.as_ref().map(measure::fingerprint).unwrap_or_default();
-        let fingerprint = digest([&fingerprint[..], &driver, &[self.strip_debug.into()]]);
+        let driver = judge.as_ref().map(|driver| {
+            digest([&measure::fingerprint(driver)[..], &driver.time_limit.as_secs().to_le_bytes()])
+        });
+        let fingerprint =
+            digest([&fingerprint[..], &driver.unwrap_or_default(), &[self.strip_debug.into()]]);
         settings.fingerprint = hex(&fingerprint);
         let cache = self.cache.as_ref().map(|directory| {
             // The executable holds the built-in rules, and tells builds of one release apart.

@@ -3,9 +3,8 @@
 //! The driver runs in worker processes, so that its crash or hang costs one module, and so that
 //! it can be configured through its environment.
 
-mod interface;
-mod pipeline;
 mod statistics;
+#[cfg(feature = "vulkan")]
 mod vulkan;
 mod worker;
 
@@ -20,10 +19,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use statistics::{Statistics, higher_is_better};
+#[cfg(feature = "vulkan")]
+pub use vulkan::serve;
 use worker::Worker;
-pub use worker::serve;
 
-/// The subcommand under which a worker's executable calls [`serve`].
+/// The subcommand under which a worker's executable calls `serve`.
 pub const WORKER_COMMAND: &str = "driver-worker";
 const START_LIMIT: Duration = Duration::from_secs(60);
 
@@ -99,7 +99,7 @@ impl Launch {
 pub struct Driver {
     pub identity: Identity,
     launch: Launch,
-    time_limit: Duration,
+    pub time_limit: Duration,
     idle: Mutex<Vec<Worker>>,
 }
 

@@ -1,24 +1,20 @@
-//! Both ends of the pipe to a process that holds the driver.
+//! The pipe to a process that holds the driver.
 //!
 //! A request is a length and a module. A reply is a marked line of JSON: first the device's
 //! identity, then one for each request.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::vulkan::Device;
 use super::{Identity, Statistics, Unmeasured};
 
 /// Tells replies from whatever the driver prints.
 pub const MARK: &str = "satura-reply ";
-/// Shader compilers recurse deeply.
-const COMPILER_STACK_BYTES: usize = 64 << 20;
 
 pub type Answer = Result<Statistics, Unmeasured>;
 
@@ -74,33 +70,4 @@ impl Drop for Worker {
         _ = self.process.kill();
         _ = self.process.wait();
     }
-}
-
-/// Answers requests with the first device whose name contains `name`, until `input` ends.
-pub fn serve(
-    name: String,
-    mut input: impl Read,
-    mut output: impl Write + Send + 'static,
-) -> io::Result<()> {
-    let (sender, requests) = mpsc::channel::<Vec<u8>>();
-    let compile = move || {
-        let device = Device::open(&name);
-        reply(&mut output, device.as_ref().map(|device| &device.identity))?;
-        let Ok(device) = device else { return Ok(()) };
-        requests.iter().try_for_each(|module| reply(&mut output, device.measure(&module)))
-    };
-    // This thread only reads, so it sees the parent go even while the driver hangs.
-    thread::Builder::new().stack_size(COMPILER_STACK_BYTES).spawn(compile)?;
-    let mut length = [0; 8];
-    while input.read_exact(&mut length).is_ok() {
-        let mut module = Vec::new();
-        input.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut module)?;
-        sender.send(module).map_err(io::Error::other)?;
-    }
-    Ok(())
-}
-
-fn reply(output: &mut impl Write, message: impl Serialize) -> io::Result<()> {
-    writeln!(output, "\n{MARK}{}", serde_json::to_string(&message)?)?;
-    output.flush()
 }

@@ -40,6 +40,19 @@ commonest opaque: MatrixInverse 2, Modf 1
 }
 
 #[test]
+fn assumptions_that_match_no_input_are_reported() {
+    let scratch = Scratch::new();
+    scratch.write("in/a.spv", improvable(0));
+    scratch.write("in/b.spv", improvable(1));
+    let entry = |name| format!("[[uniform]]\nname = '{name}'\nrange = [1, 8]\n");
+    scratch.write("assume.toml", ["power", "span", "spam"].map(entry).concat());
+    let arguments = ["opt", "in", "-o", "out", "--assume", "assume.toml"];
+    let warning = "warning: the assumption uniform `spam` matches nothing in any input\n";
+    assert_eq!(scratch.satura(&arguments).fails(0), warning);
+    assert_eq!(scratch.satura(&[&arguments[..], &["--shard=1/2"]].concat()).fails(0), "");
+}
+
+#[test]
 fn csv_cells_stay_text() {
     let scratch = Scratch::new();
     scratch.write("old.json", STORED);

@@ -7,8 +7,9 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
+use super::interface;
 use super::pipeline::Objects;
-use super::{Identity, Statistics, Unmeasured, interface};
+use crate::driver::{Identity, Statistics, Unmeasured};
 use crate::spirv::{self, Module};
 
 /// Lives as long as its worker process.

@@ -11,8 +11,8 @@ use std::ffi::CStr;
 use ash::prelude::VkResult;
 use ash::vk;
 
+use super::device::Device;
 use super::interface::Descriptor;
-use super::vulkan::Device;
 
 // Every shader gets the same generous state, as far as the device's limits go.
 const SETS: u32 = 8;
