@@ -9,6 +9,8 @@ mod bits_used;
 mod float;
 mod int;
 mod rounding;
+#[cfg(test)]
+pub mod tests;
 mod transfer;
 mod value;
 

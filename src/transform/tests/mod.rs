@@ -1,1 +1,78 @@
+//! Each pass by example, and against the evaluator on random shaders.
 
+mod bitfields;
+mod examples;
+
+use fastrand::Rng;
+
+use super::*;
+use crate::facts::tests::programs;
+use crate::facts::tests::run::{inputs, run};
+use crate::ir::Function;
+use crate::ir::Op::{self, *};
+use crate::text;
+
+/// Every output that was defined stays the same, in shaders of which `pass` changes many.
+fn check(pass: fn(&mut Function) -> bool, favoured: &[Op]) {
+    const SHADERS: u64 = 1200;
+    let mut changed = 0;
+    for seed in 0..SHADERS {
+        let old = programs::shader(seed, favoured);
+        let (mut new, mut rng) = (old.clone(), Rng::with_seed(seed));
+        if !pass(&mut new.function) {
+            assert_eq!(text::print(&new), text::print(&old));
+            continue;
+        }
+        changed += 1;
+        let context = format!("seed {seed}\n{}\nbecame\n{}", text::print(&old), text::print(&new));
+        // Reading it back checks that every value is available where it is used.
+        text::parse(&text::print(&new)).unwrap_or_else(|error| panic!("{error}, {context}"));
+        for _ in 0..16 {
+            let inputs = inputs(&old.function, &mut rng);
+            let (before, after) = (run(&old.function, &inputs), run(&new.function, &inputs));
+            assert!(after.is_complete || !before.is_complete, "{inputs:?}, {context}");
+            assert!(after.outputs.len() >= before.outputs.len(), "{inputs:?}, {context}");
+            for (before, after) in before.outputs.iter().zip(&after.outputs) {
+                let is_kept = before.1.is_none_or(|old| after.1.is_some_and(|new| new.same(old)));
+                assert!(before.0 == after.0 && is_kept, "{before:?} {after:?} {inputs:?}, {context}");
+            }
+        }
+    }
+    assert!(changed > SHADERS / 20, "only {changed} shaders changed");
+}
+
+const COMPARISONS: [Op; 8] = [IEq, INe, ULt, SLt, SLe, FLt, FULe, FEq];
+const LIMITS: [Op; 13] =
+    [UMin, UMax, SMin, SMax, UClamp, FMin, FMax, NMin, NMax, FClamp, NClamp, FSat, NSat];
+
+#[test]
+fn folding_branches_keeps_results() {
+    check(fold_branches, &[&COMPARISONS[..], &[And, Or, Not, UMin, IAdd, FSat]].concat());
+}
+
+#[test]
+fn deciding_keeps_results() {
+    let others = [Select, And, Or, SDiv, SRem, SMod, URem, IAbs, FAbs, Floor, SToF];
+    check(decide, &[&COMPARISONS[..], &LIMITS, &others].concat());
+}
+
+#[test]
+fn dropping_unused_bits_keeps_results() {
+    check(drop_unused_bits, &[And, Or, Xor, IAdd, ISub, IMul, Shl, LShr, AShr, Trunc, ZExt, SExt, UBfe, SBfe, Bfi]);
+}
+
+#[test]
+fn pruning_keeps_results() {
+    check(prune_min_max, &LIMITS);
+    check(prune_min_max, &[UMin, UMax, NMin, NMax]);
+}
+
+#[test]
+fn strengthening_keeps_results() {
+    check(strengthen, &[FMin, FMax, FClamp, FSat, FLt, Floor]);
+}
+
+#[test]
+fn lowering_extracts_keeps_results() {
+    check(|function| lower_bitfield_extracts(function, true, true), &[UBfe, SBfe, And, UMin]);
+}
