@@ -25,7 +25,8 @@ pub fn constant(rng: &mut Rng, ty: Ty) -> Const {
         (true, 4) => Const::float(ty, 2f64.powi(rng.i32(-30..70))).bits.wrapping_add(step) | sign,
         (true, _) => {
             let normal = crate::facts::rounding::min_normal(ty);
-            let edge = pick(rng, &[0.0, 0.0, 0.5, 1.0, 1.0, 2.0, normal, 1.0 / normal, f64::INFINITY]);
+            let edge =
+                pick(rng, &[0.0, 0.0, 0.5, 1.0, 1.0, 2.0, normal, 1.0 / normal, f64::INFINITY]);
             Const::float(ty, edge).bits.saturating_add_signed(step as i64) | sign
         }
     };
@@ -54,8 +55,14 @@ const TYPES: [Ty; 4] = [Ty::Bool, Ty::I8, Ty::I32, Ty::F32];
 /// A shader of nested branches, switches and loops, in which `favoured` operations are common.
 pub fn shader(seed: u64, favoured: &[Op]) -> Shader {
     let usable = |op: &Op| {
-        let is_usable = |(result, args): &(Ty, Vec<Ty>)| args.iter().chain([result]).all(|ty| TYPES.contains(ty));
-        signatures(*op).into_iter().filter(is_usable).map(|(ty, args)| (*op, ty, args)).collect::<Vec<_>>()
+        let is_usable = |(result, args): &(Ty, Vec<Ty>)| {
+            args.iter().chain([result]).all(|ty| TYPES.contains(ty))
+        };
+        signatures(*op)
+            .into_iter()
+            .filter(is_usable)
+            .map(|(ty, args)| (*op, ty, args))
+            .collect::<Vec<_>>()
     };
     thread_local!(static ALL: std::cell::OnceCell<Vec<Signature>> = const { std::cell::OnceCell::new() });
     let all = ALL.with(|all| all.get_or_init(|| Op::ALL.iter().flat_map(usable).collect()).clone());
@@ -157,7 +164,7 @@ impl Writer {
     fn choice(&mut self, depth: u32) {
         let ([first, second, join, phi], ty) = ([(); 4].map(|()| self.fresh()), self.any_type());
         let (condition, selector) = (self.expression(Ty::Bool, 3), self.expression(Ty::I8, 1));
-        let mut inputs = format!("({} {})", self.block, self.expression(ty, 0));
+        let mut inputs = format!("({} {})", self.block.clone(), self.expression(ty, 0));
         let (exit, arms) = match self.rng.u8(..4) {
             0 => (format!("switch {selector} {join} (0 {first}) (1 {second}) (-1 {first})"), 2),
             1 => (format!("branch {condition} {first} {join}"), 1),
@@ -184,7 +191,8 @@ impl Writer {
     fn repetition(&mut self, depth: u32) {
         let [head, body, latch, end, counter, carried, next] = [(); 7].map(|()| self.fresh());
         let (counter_ty, ty) = (pick(&mut self.rng, &[Ty::I8, Ty::I32]), self.any_type());
-        let (before, first, initial) = (self.block.clone(), self.literal(counter_ty), self.expression(ty, 0));
+        let (before, first, initial) =
+            (self.block.clone(), self.literal(counter_ty), self.expression(ty, 0));
         let (test, step) = (pick(&mut self.rng, &["ult", "slt", "sle", "ine"]), self.rng.i8(-2..4));
         let limit = self.expression(counter_ty, 0);
         self.text += &format!("(jump {head})\n");
@@ -200,7 +208,10 @@ impl Writer {
         self.region(depth);
         let depth = self.rng.u32(..3);
         let (value, goes_on) = (self.expression(ty, depth), self.expression(Ty::Bool, 1));
-        self.text += &format!("(let {next} {value})\n(branch (or {goes_on} {}) {latch} {end})\n", self.rng.bool());
+        self.text += &format!(
+            "(let {next} {value})\n(branch (or {goes_on} {}) {latch} {end})\n",
+            self.rng.bool()
+        );
         self.start(&latch);
         self.text += &format!("(jump {head})\n");
         self.scope.truncate(outer);

@@ -26,14 +26,17 @@ pub struct Trace {
 pub fn inputs(function: &Function, rng: &mut Rng) -> Vec<Const> {
     let opaque = function.leaves.iter().filter(|leaf| matches!(leaf.source, Source::Opaque(_)));
     let allowed = opaque.map(|leaf| Facts::of_bounds(leaf.ty, &leaf.bounds));
-    let draw = |facts: Facts| std::iter::repeat_with(|| constant(rng, facts.ty())).find(|&c| facts.contains(c));
+    let draw = |facts: Facts| {
+        std::iter::repeat_with(|| constant(rng, facts.ty())).find(|&c| facts.contains(c))
+    };
     allowed.filter_map(draw).collect()
 }
 
 pub fn run(function: &Function, inputs: &[Const]) -> Trace {
     let mut inputs = inputs.iter().copied();
     let is_input = |source: &Source| matches!(source, Source::Opaque(_));
-    let leaves = function.leaves.iter().map(|leaf| is_input(&leaf.source).then(|| inputs.next().unwrap()));
+    let leaves =
+        function.leaves.iter().map(|leaf| is_input(&leaf.source).then(|| inputs.next().unwrap()));
     let mut machine = Machine {
         function,
         live: function.live_values(&function.cfg()),
@@ -61,7 +64,10 @@ impl Machine<'_> {
             self.check_traps(block)?;
             let exit = &function.blocks[block.index()].exit;
             for id in (0..function.uses.len()).map(UseId::new) {
-                if function[id].is_root && function[id].at.block == block && exit.condition() != Some(id) {
+                if function[id].is_root
+                    && function[id].at.block == block
+                    && exit.condition() != Some(id)
+                {
                     let outcome = self.value(function[id].value);
                     self.trace.outputs.push((id, outcome));
                 }
@@ -73,8 +79,12 @@ impl Machine<'_> {
             let next = match exit {
                 Exit::Leave => return Some(()),
                 Exit::Jump(next) => *next,
-                Exit::Branch { if_true, if_false, .. } => *if choice == 1 { if_true } else { if_false },
-                Exit::Switch { default, cases, .. } => cases.iter().find(|case| case.0 == choice).map_or(*default, |case| case.1),
+                Exit::Branch { if_true, if_false, .. } => {
+                    *if choice == 1 { if_true } else { if_false }
+                }
+                Exit::Switch { default, cases, .. } => {
+                    cases.iter().find(|case| case.0 == choice).map_or(*default, |case| case.1)
+                }
             };
             self.enter(block, next);
             block = next;
@@ -85,7 +95,9 @@ impl Machine<'_> {
     /// An operation that may trap runs in the block that it is pinned to, needed there or not.
     fn check_traps(&mut self, block: BlockId) -> Option<()> {
         for value in self.function.values() {
-            if self.live[value.index()] && self.function.as_node(value).is_some_and(|node| node.pin == Some(block)) {
+            if self.live[value.index()]
+                && self.function.as_node(value).is_some_and(|node| node.pin == Some(block))
+            {
                 self.value(value)?;
             }
         }
@@ -99,7 +111,10 @@ impl Machine<'_> {
         for value in function.values() {
             let Def::Leaf(id) = function[value] else { continue };
             let leaf = &function.leaves[id.index()];
-            if self.live[value.index()] && leaf.at.block == to && matches!(leaf.source, Source::Phi(_)) {
+            if self.live[value.index()]
+                && leaf.at.block == to
+                && matches!(leaf.source, Source::Phi(_))
+            {
                 let input = leaf.inputs().iter().find(|&&input| function[input].at.block == from);
                 assigned.push((id, self.value(function[*input.unwrap()].value)));
             }
@@ -117,8 +132,13 @@ impl Machine<'_> {
             Def::Node(node) => {
                 let args: Vec<Outcome> = node.args.iter().map(|&arg| self.value(arg)).collect();
                 match node.op {
-                    crate::ir::Op::Select => args[0].and_then(|chosen| args[2 - chosen.bits as usize]),
-                    op => args.into_iter().collect::<Option<Vec<_>>>().and_then(|args| evaluate(op, node.ty, &args)),
+                    crate::ir::Op::Select => {
+                        args[0].and_then(|chosen| args[2 - chosen.bits as usize])
+                    }
+                    op => args
+                        .into_iter()
+                        .collect::<Option<Vec<_>>>()
+                        .and_then(|args| evaluate(op, node.ty, &args)),
                 }
             }
         };

@@ -45,18 +45,27 @@ fn flush(value: Const) -> Const {
 
 /// Results other than the evaluator's that Vulkan allows for halves and singles.
 fn device_results(op: Op, ty: Ty, args: &[Const]) -> Vec<Const> {
-    let wide = |arg: &Const| if arg.ty.is_float() { Const::float(Ty::F64, arg.as_float()) } else { *arg };
+    let wide =
+        |arg: &Const| if arg.ty.is_float() { Const::float(Ty::F64, arg.as_float()) } else { *arg };
     let wide: Vec<Const> = args.iter().map(wide).collect();
     let Some(exact) = evaluate(op, Ty::F64, &wide).map(Const::as_float) else { return Vec::new() };
     let ulps = match op {
-        Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::Fract | Op::UToF | Op::SToF | Op::FConvert => 0.0,
+        Op::FAdd
+        | Op::FSub
+        | Op::FMul
+        | Op::Fma
+        | Op::Fract
+        | Op::UToF
+        | Op::SToF
+        | Op::FConvert => 0.0,
         Op::FDiv | Op::FRcp | Op::Sqrt => 2.5,
         Op::RSqrt => 2.0,
         Op::Log | Op::Log2 | Op::Exp | Op::Exp2 => 3.0,
         _ => return Vec::new(),
     };
     let ends = [1.0 - ulps * ulp(ty), 1.0 + ulps * ulp(ty)].map(|factor| exact * factor);
-    let rounded = |end: f64| [Toward::Down, Toward::Up].map(|way| Const::float(ty, way.round(ty, end)));
+    let rounded =
+        |end: f64| [Toward::Down, Toward::Up].map(|way| Const::float(ty, way.round(ty, end)));
     let is_modelled = matches!(ty, Ty::F16 | Ty::F32) && exact.is_finite();
     ends.into_iter().filter(|_| is_modelled).flat_map(rounded).collect()
 }
@@ -77,7 +86,10 @@ fn every_transfer_function_covers_the_evaluator_and_every_device() {
             let first = samples[0].0;
             match relation {
                 Relation::Same => samples[1].0 = first,
-                Relation::Negated => samples[1].0 = transfer(Op::FNeg, types[0], Flags::FAST, &[first], Relation::Unrelated),
+                Relation::Negated => {
+                    samples[1].0 =
+                        transfer(Op::FNeg, types[0], Flags::FAST, &[first], Relation::Unrelated)
+                }
                 Relation::Unrelated => {}
             }
             let facts: Vec<Facts> = samples.iter().map(|sample| sample.0).collect();
@@ -85,10 +97,13 @@ fn every_transfer_function_covers_the_evaluator_and_every_device() {
             assert_eq!(result.maybe_undefined, !is_defined_for(op, ty, &facts));
             let is_folded = facts.iter().all(|facts| facts.as_const().is_some());
             for _ in 0..if is_folded { 1 } else { 12 } {
-                let mut args: Vec<Const> = samples.iter().map(|sample| pick(&mut rng, &sample.1)).collect();
+                let mut args: Vec<Const> =
+                    samples.iter().map(|sample| pick(&mut rng, &sample.1)).collect();
                 match relation {
                     Relation::Same => args[1] = args[0],
-                    Relation::Negated => args[1] = evaluate(Op::FNeg, types[0], &args[..1]).unwrap(),
+                    Relation::Negated => {
+                        args[1] = evaluate(Op::FNeg, types[0], &args[..1]).unwrap()
+                    }
                     Relation::Unrelated => {}
                 }
                 if !is_folded && !matches!(op, Op::Select | Op::Bitcast) {
@@ -112,7 +127,11 @@ fn narrow_operations_are_covered_for_every_operand_that_the_facts_allow() {
     for &op in Op::ALL {
         for (ty, types) in signatures(op) {
             let rounds = match types[..] {
-                [Ty::Bool | Ty::I8, ..] if types.iter().all(|ty| ty.width() <= 8) && types.len() < 3 => 60,
+                [Ty::Bool | Ty::I8, ..]
+                    if types.iter().all(|ty| ty.width() <= 8) && types.len() < 3 =>
+                {
+                    60
+                }
                 [Ty::F16 | Ty::I16] => 12,
                 _ => 0,
             };
@@ -137,7 +156,8 @@ fn a_meet_keeps_what_both_allow_and_is_as_tight_as_can_be() {
     for _ in 0..5000 {
         let [a, b] = [(); 2].map(|()| sample(&mut rng, Ty::I8).0);
         let common = all_members(&a).into_iter().filter(|&member| b.contains(member));
-        let hull = common.map(|member| IntFacts::exactly(Ty::I8, member.bits)).reduce(|a, b| a.join(&b));
+        let hull =
+            common.map(|member| IntFacts::exactly(Ty::I8, member.bits)).reduce(|a, b| a.join(&b));
         assert_eq!(a.meet(&b).map(|meet| *meet.int().unwrap()), hull, "{a:?} {b:?}");
     }
     for _ in 0..20_000 {
@@ -153,8 +173,8 @@ fn a_meet_keeps_what_both_allow_and_is_as_tight_as_can_be() {
 fn the_analysis_covers_every_run_of_random_shaders() {
     use Op::*;
     let favoured = [
-        IAdd, ISub, And, Or, Xor, Not, UMin, SMax, ZExt, SExt, Trunc, Select, IEq, INe, ULt, SLe, FLt,
-        FLe, FEq, FUNe, FULt, IsNan, IsInf, FNeg, FAbs, FAdd, FMul, NMin,
+        IAdd, ISub, And, Or, Xor, Not, UMin, SMax, ZExt, SExt, Trunc, Select, IEq, INe, ULt, SLe,
+        FLt, FLe, FEq, FUNe, FULt, IsNan, IsInf, FNeg, FAbs, FAdd, FMul, NMin,
     ];
     let mut observed = 0;
     for seed in 0..1500 {
@@ -165,11 +185,21 @@ fn the_analysis_covers_every_run_of_random_shaders() {
             let trace = run(function, &inputs(function, &mut rng));
             let context = || format!("seed {seed}\n{}", text::print(&shader));
             for &(from, to) in &trace.edges {
-                assert!(analysis.taken_successors(from).contains(&to), "{from:?} {to:?} {}", context());
+                assert!(
+                    analysis.taken_successors(from).contains(&to),
+                    "{from:?} {to:?} {}",
+                    context()
+                );
             }
-            for (value, outcome) in trace.observed.iter().filter_map(|seen| Some((seen.0, seen.1?))) {
+            for (value, outcome) in trace.observed.iter().filter_map(|seen| Some((seen.0, seen.1?)))
+            {
                 for facts in [analysis.everywhere(value), analysis.where_used(value)] {
-                    assert!(facts.contains(outcome), "{:?} is {outcome}, not {facts}, {}", function[value], context());
+                    assert!(
+                        facts.contains(outcome),
+                        "{:?} is {outcome}, not {facts}, {}",
+                        function[value],
+                        context()
+                    );
                 }
                 observed += 1;
             }

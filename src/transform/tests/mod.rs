@@ -34,7 +34,10 @@ fn check(pass: fn(&mut Function) -> bool, favoured: &[Op]) {
             assert!(after.outputs.len() >= before.outputs.len(), "{inputs:?}, {context}");
             for (before, after) in before.outputs.iter().zip(&after.outputs) {
                 let is_kept = before.1.is_none_or(|old| after.1.is_some_and(|new| new.same(old)));
-                assert!(before.0 == after.0 && is_kept, "{before:?} {after:?} {inputs:?}, {context}");
+                assert!(
+                    before.0 == after.0 && is_kept,
+                    "{before:?} {after:?} {inputs:?}, {context}"
+                );
             }
         }
     }
@@ -58,7 +61,10 @@ fn deciding_keeps_results() {
 
 #[test]
 fn dropping_unused_bits_keeps_results() {
-    check(drop_unused_bits, &[And, Or, Xor, IAdd, ISub, IMul, Shl, LShr, AShr, Trunc, ZExt, SExt, UBfe, SBfe, Bfi]);
+    check(
+        drop_unused_bits,
+        &[And, Or, Xor, IAdd, ISub, IMul, Shl, LShr, AShr, Trunc, ZExt, SExt, UBfe, SBfe, Bfi],
+    );
 }
 
 #[test]
