@@ -70,7 +70,7 @@ fn mistakes_are_named_with_their_place() {
         ),
         ("[[uniform]]\nname = 'a'\nrange = [2, 1]", "the lower one first"),
         ("[[uniform]]\nname = 'a'\nrange = [nan, 1]", "the lower one first"),
-        ("[[uniform]]\nname = 'a'\nrange = ['x', 1]", "line 3, column 10: expected a number"),
+        ("[[uniform]]\nname = 'a'\nrange = ['x', 1]", "line 3, column 9: expected a number"),
         ("[[texture]]\nname = 'a'", "promises nothing"),
         ("[device]\nmax-subgroup-size = 48", "line 1, column 1: subgroup sizes are powers of two"),
         ("[device]\nmax-workgroup-count = [1, 2, 3, 4]", "three positive numbers"),

@@ -3,7 +3,7 @@
 use crate::ir::{BlockId, Cfg, Function, Value};
 
 /// How deep operations are nested before one gets a name.
-const MAX_NESTING: u8 = 3;
+const MAX_NESTING: u8 = 4;
 
 pub struct Placement {
     /// For each live value, the block that defines it.
@@ -65,12 +65,14 @@ impl Placement {
     }
 
     fn limit_nesting(&mut self, function: &Function) {
-        let mut depths = vec![0; function.value_count()];
-        for value in function.values() {
-            let depth =
-                1 + function.args(value).iter().map(|arg| depths[arg.index()]).max().unwrap_or(0);
-            self.is_nested[value.index()] &= depth < MAX_NESTING;
-            depths[value.index()] = if self.is_nested[value.index()] { depth } else { 0 };
+        let mut depths = vec![1; function.value_count()];
+        for value in function.values().filter(|value| self.blocks[value.index()].is_some()) {
+            for arg in function.args(value).iter().map(|arg| arg.index()) {
+                self.is_nested[arg] &= depths[arg] < MAX_NESTING;
+                if self.is_nested[arg] {
+                    depths[value.index()] = depths[value.index()].max(depths[arg] + 1);
+                }
+            }
         }
     }
 }

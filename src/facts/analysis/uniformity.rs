@@ -20,7 +20,7 @@ pub fn of_values(function: &Function, cfg: &Cfg) -> Vec<Uniformity> {
         let leaf = &function.leaves[leaf.index()];
         let (level, inputs) = match &leaf.source {
             Source::Opaque(uses) => (leaf.bounds.uniformity, uses.clone()),
-            Source::Undefined => (Uniformity::Constant, Vec::new()),
+            Source::Undefined => (Uniformity::Uniform, Vec::new()),
             Source::Phi(_) => {
                 graph.edges.push((vertex(leaf.at.block), value.0));
                 has_phis[leaf.at.block.index()] = true;

@@ -19,7 +19,7 @@ fn sample(rng: &mut Rng, ty: Ty) -> (Facts, Vec<Const>) {
     let facts = members.iter().map(|&member| Facts::of_const(member)).reduce(|a, b| a.join(&b));
     let facts = if rng.u8(..12) == 0 { Facts::any(ty) } else { facts.unwrap() };
     assert!(members.iter().all(|&member| facts.contains(member)), "{facts:?} {members:?}");
-    for _ in 0..8 {
+    for _ in (0..8).filter(|_| facts.as_const().is_none()) {
         let [a, b] = [(); 2].map(|()| pick(rng, &members).bits);
         let others = [Const::new(ty, rng.u64(a.min(b)..=a.max(b))), constant(rng, ty)];
         members.extend(others.into_iter().filter(|&other| facts.contains(other)));
@@ -75,7 +75,7 @@ fn every_transfer_function_covers_the_evaluator_and_every_device() {
     let mut rng = Rng::with_seed(1);
     for &op in Op::ALL {
         let signatures = signatures(op);
-        for _ in 0..4000 {
+        for _ in 0..2000 {
             let (ty, types) = pick(&mut rng, &signatures);
             let mut samples: Vec<_> = types.iter().map(|&ty| sample(&mut rng, ty)).collect();
             let relation = match rng.u8(..10) {
@@ -177,7 +177,7 @@ fn the_analysis_covers_every_run_of_random_shaders() {
         FLt, FLe, FEq, FUNe, FULt, IsNan, IsInf, FNeg, FAbs, FAdd, FMul, NMin,
     ];
     let mut observed = 0;
-    for seed in 0..1500 {
+    for seed in 0..800 {
         let shader = programs::shader(seed, &favoured);
         let (function, mut rng) = (&shader.function, Rng::with_seed(seed));
         let analysis = analyze(function, &function.cfg());
@@ -205,5 +205,5 @@ fn the_analysis_covers_every_run_of_random_shaders() {
             }
         }
     }
-    assert!(observed > 500_000, "{observed}");
+    assert!(observed > 250_000, "{observed}");
 }

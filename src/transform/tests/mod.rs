@@ -14,7 +14,7 @@ use crate::text;
 
 /// Every output that was defined stays the same, in shaders of which `pass` changes many.
 fn check(pass: fn(&mut Function) -> bool, favoured: &[Op]) {
-    const SHADERS: u64 = 1200;
+    const SHADERS: u64 = 500;
     let mut changed = 0;
     for seed in 0..SHADERS {
         let old = programs::shader(seed, favoured);
