@@ -25,6 +25,7 @@ mod spirv;
 mod text;
 
 mod optimize;
+mod survey;
 
 #[cfg(feature = "cli")]
 mod check;

@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod check;
+mod facts;
 mod measure;
 mod opt;
 mod report;
@@ -25,6 +26,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Opt(opt::Arguments),
+    Facts(facts::Arguments),
     Check(check::Arguments),
     Measure(measure::Arguments),
     Report(report::Arguments),
@@ -69,6 +71,7 @@ type Outcome = Result<bool, Failure>;
 pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
         Command::Opt(arguments) => opt::run(arguments),
+        Command::Facts(arguments) => facts::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Measure(arguments) => measure::run(arguments),
         Command::Report(arguments) => report::run(arguments),

@@ -5,6 +5,7 @@ mod lavapipe;
 
 mod batch;
 mod cases;
+mod facts;
 mod measure;
 mod opt;
 mod reports;
