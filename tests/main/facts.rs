@@ -168,7 +168,10 @@ fn t15_each_component_has_its_own_bound() {
         data[v.x] = v.y;
     }";
     let table = survey("a.comp", source, "");
-    assert_eq!([known(&table, "v.x"), known(&table, "v.y")], ["in [0, 1]", "in [0, 100]"]);
+    assert_eq!(
+        [known(&table, "v.x"), known(&table, "v.y")],
+        ["in [0, 1], uniform", "in [0, 100], uniform"]
+    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Facts, Relation, transfer};
-use crate::ir::{BlockId, Cfg, Def, Function, Leaf, Node, Source, UseId, Value};
+use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, UseId, Value};
 use layout::Layout;
 use sweep::Sweep;
 
@@ -123,7 +123,21 @@ fn without_analysis(function: &Function, value: Value) -> Facts {
 
 fn declared(leaf: &Leaf) -> Facts {
     let facts = Facts::of_bounds(leaf.ty, &leaf.bounds);
-    if leaf.relaxed { facts.with_range_of(&Facts::any(leaf.ty)) } else { facts }
+    if leaf.relaxed { facts.with_range_of(&read_in_16_bits(&facts)) } else { facts }
+}
+
+/// What is left of a declared range at `RelaxedPrecision`, which glslang gives to some built-ins.
+fn read_in_16_bits(facts: &Facts) -> Facts {
+    const LARGEST_FLOAT: f64 = 16384.0;
+    let ty = facts.ty();
+    let convert = |ty, from| transfer(Op::FConvert, ty, Flags::NONE, &[from], Relation::Unrelated);
+    match (facts.int(), facts.float()) {
+        (Some(int), _) if int.umax <= i16::MAX as u64 => *facts,
+        (_, Some(x)) if x.lo >= -LARGEST_FLOAT && x.hi <= LARGEST_FLOAT => {
+            facts.join(&convert(ty, convert(Ty::F16, *facts)))
+        }
+        _ => Facts::any(ty),
+    }
 }
 
 /// The facts of a leaf whose source gives `computed`. Leaves count as defined.

@@ -139,3 +139,9 @@ rows! { |statements| shown(format!("(input u i32 :uniform) (input s i32 :constan
         "(lanes it (reduce iadd w))" => "uniform", "(lanes it (scan iadd u))" => "any value",
         "(lanes it (broadcast w))" => "uniform", "(lanes it (shuffle u))" => "uniform";
 }
+
+rows! { |input| shown(format!("(input it {input} :relaxed) (output o it)"));
+    a_relaxed_input_keeps_a_range_that_fits_16_bits: "i32 :range 1 128" => "in [1, 128]",
+        "i32 :range 0 40000" => "any value", "f32 :range 0 1" => "in [0.0, 1.0]",
+        "f32 :range 0 2049" => "in [0.0, 2050.0]", "f32 :range 0 1e5" => "any value";
+}

@@ -185,8 +185,15 @@ impl Lifter<'_> {
             Op::ExtInst
                 if Some(inst.word(0)) == self.editor.module.import("SPV_AMD_shader_ballot") =>
             {
-                let first = input(2);
-                self.describe_amd_ballot(inst, first, input(3))
+                // A constant operand has no use yet.
+                let [first, second] = [2, 3].map(|position| {
+                    input(position).or_else(|| {
+                        let id = inst.ids().nth(position - 1)?;
+                        let read = self.read(position, id, self.at, false)?;
+                        (read.ty == inst.ty).then(|| UseId::new(read.first.index() + lane))
+                    })
+                });
+                self.describe_amd_ballot(inst, first, second)
             }
             op => reduction(op).zip(input(2)).map(|(op, input)| {
                 match GroupOperation::from_u32(inst.word(1)) {
