@@ -32,6 +32,8 @@ pub struct Matcher<'a> {
     pub found: Vec<Match<'a>>,
     /// How many more members may be tried.
     pub steps_left: u64,
+    /// The greatest depth of the plans met so far, which is how far up a change can matter.
+    pub deepest: u8,
 }
 
 /// Whether `children` include their own class. Such a member says nothing new, and is never chosen.
@@ -65,7 +67,15 @@ fn permits(rule: &Rule, operation: Operation) -> bool {
 impl<'a> Matcher<'a> {
     pub fn new(rules: &'a RuleSet, steps: u64) -> Self {
         let (bindings, deduced, found) = Default::default();
-        Self { rules, bindings, deduced, matched: SmallVec::new(), found, steps_left: steps }
+        Self {
+            rules,
+            bindings,
+            deduced,
+            matched: SmallVec::new(),
+            found,
+            steps_left: steps,
+            deepest: 1,
+        }
     }
 
     /// Tries the plans that reach at least `depth` below `class`, where something has changed.
@@ -85,6 +95,7 @@ impl<'a> Matcher<'a> {
             let held: SmallVec<[Heads; 4]> = children.iter().map(|&id| heads(egraph, id)).collect();
             let orders = if operation.op.commutes() { 2 } else { 1 };
             for plan in rules.plans(operation.op, ty).iter().filter(|plan| plan.depth >= depth) {
+                self.deepest = self.deepest.max(plan.depth);
                 let may_match = |swap: usize| {
                     let mut wanted = plan.operands.iter().enumerate();
                     wanted.all(|(at, &heads)| {

@@ -13,9 +13,6 @@ use crate::rules::RuleSet;
 /// Small functions get the budget of one with this many values.
 const LEAST_SIZE: u64 = 256;
 
-/// Changes are followed this far upward, and so is the deepest pattern that is searched again.
-const MAX_DISTANCE: u8 = 4;
-
 /// Which rules run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Round {
@@ -99,7 +96,7 @@ pub fn saturate(
         }
         iterations += 1;
         // Oldest first and applied at once, so that a chain of gains takes one iteration.
-        for (class, distance) in near_changes(&mut graph.egraph) {
+        for (class, distance) in near_changes(&mut graph.egraph, matcher.deepest) {
             let class = graph.egraph.find(class);
             if graph.prune(class) >= budget.members {
                 stop = Stop::Members;
@@ -148,12 +145,12 @@ fn add_function(
     ids
 }
 
-/// The classes at or above those that changed, each with its distance from the nearest change.
-fn near_changes(egraph: &mut EGraph) -> Vec<(Id, u8)> {
+/// The classes up to `reach` above those that changed, each with its distance from the nearest change.
+fn near_changes(egraph: &mut EGraph, reach: u8) -> Vec<(Id, u8)> {
     let mut frontier = std::mem::take(&mut egraph.analysis.changed);
     let mut seen = vec![false; egraph.nodes().len()];
     let mut near = Vec::new();
-    for distance in 0..=MAX_DISTANCE {
+    for distance in 0..=reach {
         for id in std::mem::take(&mut frontier) {
             let id = egraph.find(id);
             if !std::mem::replace(&mut seen[usize::from(id)], true) {

@@ -9,4 +9,5 @@ mod facts;
 mod measure;
 mod opt;
 mod reports;
+mod rewrites;
 mod verify;

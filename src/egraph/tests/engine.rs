@@ -143,6 +143,19 @@ fn a_false_rule_is_reported_as_a_contradiction() {
 }
 
 #[test]
+fn a_change_is_seen_by_a_pattern_however_far_above() {
+    let tower = |base: &str| format!("{}{base}{}", "(bitreverse ".repeat(7), ")".repeat(7));
+    let late = rules(&format!(
+        "(rule first (imul ?x 2) (iadd (ineg (ineg ?x)) ?x))
+         (rule second (ineg (ineg ?x)) ?x)
+         (rule third {} (bitreverse (shl ?x 1)))",
+        tower("(iadd ?x ?x)")
+    ));
+    let example = Example::new(&tower("(imul ?x 2)"), "(bitreverse (shl ?x 1))");
+    assert_eq!(example.outcome(&late, Round::Exact, &Ty::ALL), Outcome::Equal);
+}
+
+#[test]
 fn members_and_firings_name_their_rules() {
     let graph = exact_run(&Example::new("(imul ?x 8)", "?x"));
     let builtin = RuleSet::builtin();

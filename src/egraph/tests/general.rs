@@ -27,6 +27,13 @@ fn bounded_division_is_a_shift_or_a_small_product() {
 }
 
 #[test]
+fn a_quotient_that_is_only_compared_needs_no_division() {
+    becomes("(ult (udiv ?x 7) 10)", "(ult ?x 70)");
+    becomes("(ieq (udiv ?x 16) 0)", "(ult ?x 16)");
+    never_becomes("(ult (udiv ?x 7) 0x40000000)", "(ult ?x 0xc0000000)");
+}
+
+#[test]
 fn bounded_64_bit_arithmetic_runs_in_32_bits() {
     becomes(
         "(trunc:i32 (lshr (iadd (imul (zext:i64 ?byte:i32) (zext ?small:i32)) 77) 3))",

@@ -1,0 +1,59 @@
+//! Rows of `docs/mesa.md` through the whole optimizer, where the better form must also be chosen.
+
+use crate::common::Scratch;
+
+const INPUTS: &str = "(input b i8) (input w i32) (input x f32)
+                      (input unit f32 :range 0.0 1.0) (input wide f32 :range -8.0 8.0)";
+
+/// What `satura opt --float exact` makes of an expression over `INPUTS`.
+fn optimized(expression: &str) -> String {
+    let scratch = Scratch::new();
+    scratch.write("in.sx", format!("{INPUTS} (output o {expression})"));
+    scratch.satura(&["opt", "in.sx", "-o", "out.sx", "--float", "exact"]).succeeds();
+    let text = String::from_utf8(scratch.read("out.sx")).unwrap();
+    let (_, output) = text.split_once("(output o ").unwrap();
+    output.trim_end().strip_suffix(')').unwrap().to_owned()
+}
+
+#[test]
+fn c2_c3_g1_a_chain_of_conversions_is_at_most_one() {
+    assert_eq!(optimized("(trunc:i32 (zext:i64 w))"), "w");
+    assert_eq!(optimized("(trunc:i32 (sext:i64 b))"), "(sext:i32 b)");
+    assert_eq!(optimized("(trunc:i32 (sext:i64 (zext:i16 b)))"), "(zext:i32 b)");
+}
+
+#[test]
+fn g2_g7_a_field_that_fits_is_one_shift() {
+    assert_eq!(optimized("(zext:i32 (trunc:i8 (lshr w 25)))"), "(lshr w 25)");
+    assert_eq!(optimized("(and (lshr w 20) 0xffff)"), "(lshr w 20)");
+}
+
+#[test]
+fn s1_s2_saturate_folds_to_a_constant() {
+    assert_eq!(optimized("(fsat (fmix 1.5 3.0 unit))"), "1.0");
+    assert_eq!(optimized("(fsat (fsub -0.5 (fabs x)))"), "0.0");
+}
+
+#[test]
+fn s4_g5_limits_that_cannot_bind_go() {
+    assert_eq!(optimized("(fsat (fmin unit (fadd wide 10.0)))"), "unit");
+}
+
+#[test]
+fn m1_m2_both_nestings_become_saturate() {
+    assert_eq!(optimized("(fmin 1.0 (fmax x 0.0))"), "(fsat x)");
+    assert_eq!(optimized("(fmax 0.0 (fmin wide 1.0))"), "(fsat wide)");
+}
+
+#[test]
+fn t30_t31_crossed_limits_give_the_outer_one() {
+    assert_eq!(optimized("(fmin (fmax wide 0.0) -1.0)"), "-1.0");
+    assert_eq!(optimized("(fmax (fmin wide 1.0) 2.0)"), "2.0");
+}
+
+#[test]
+fn t28_t32_what_a_nan_would_change_stays() {
+    for expression in ["(nsat (fadd (fabs x) 1.0))", "(nmax (nmin x 1.0) 0.0)"] {
+        assert!(!["1.0", "(nsat x)", "(fsat x)"].contains(&&*optimized(expression)));
+    }
+}
