@@ -14,7 +14,7 @@ pub mod tests;
 mod transfer;
 mod value;
 
-pub use analysis::{Analysis, analyze, of_node};
+pub use analysis::{Analysis, analyze};
 pub use bits_used::bits_used;
 pub use float::FloatFacts;
 pub use int::IntFacts;

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use print::{describe, print};
+pub use print::print;
 pub use read::parse;
 
 use crate::assume::{Assumptions, Kind, Subject};

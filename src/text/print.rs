@@ -15,9 +15,11 @@ pub fn print(shader: &Shader) -> String {
     Printer::new(&shader.function, &shader.names).print()
 }
 
-/// The text of a function that has no names.
-pub fn describe(function: &Function) -> String {
-    Printer::new(function, &Names::default()).print()
+/// The text of a function, with invented names.
+impl std::fmt::Display for Function {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&Printer::new(self, &Names::default()).print())
+    }
 }
 
 /// What a block holds. At one point, leaves come before the uses that may read them.

@@ -74,7 +74,7 @@ fn random_shaders_compute_the_same_after_a_round_trip() {
             let outputs = run(function, &inputs).outputs.into_iter();
             outputs.map(|output| output.1.map(|c| (!c.is_nan()).then_some(c))).collect::<Vec<_>>()
         };
-        for text in [print(&shader), describe(&shader.function)] {
+        for text in [print(&shader), shader.function.to_string()] {
             let again = parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
             assert_eq!(outputs(&again.function), outputs(&shader.function), "{text}");
         }
@@ -88,7 +88,7 @@ fn a_long_shared_chain_stays_flat_and_small() {
         format!("(input v0 i32)\n{}(output o v50000)\n", (0..50_000).map(step).collect::<String>());
     let shader = parse(&source).unwrap();
     assert!(print(&shader).len() <= source.len());
-    assert!(parse(&describe(&shader.function)).is_ok());
+    assert!(parse(&shader.function.to_string()).is_ok());
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::facts::{Facts, FloatFacts, analyze};
-use crate::ir::{Def, Function, Node, Op};
+use crate::facts::{Analysis, Facts, FloatFacts, analyze, may_wrap};
+use crate::ir::{Const, Def, Function, Node, Op, Value};
 
 /// Replaces each operation that is constant, or equal to one operand, wherever it is used,
 /// and makes the divisions of numbers that are not negative there unsigned.
@@ -11,7 +11,8 @@ pub fn decide(function: &mut Function) -> bool {
     let analysis = analyze(function, &function.cfg());
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
-        if let Some(constant) = analysis.where_used(old).as_const() {
+        let known = analysis.where_used(old).as_const();
+        if let Some(constant) = known.or_else(|| overflow_test(function, &analysis, old)) {
             return Some(function.constant(constant));
         }
         let args: SmallVec<[Facts; 4]> =
@@ -28,6 +29,19 @@ pub fn decide(function: &mut Function) -> bool {
         };
         Some(function.add(Node { op, ..node.clone() }))
     })
+}
+
+/// The outcome of `a + b < a` or of `a <= a + b`, if the sum cannot wrap.
+fn overflow_test(function: &Function, analysis: &Analysis, test: Value) -> Option<Const> {
+    let exact = |value| function.as_node(value).filter(|node| !node.flags.is_relaxed());
+    let (sum, addend, outcome) = match (exact(test)?.op, function.args(test)) {
+        (Op::ULt, &[sum, addend]) => (sum, addend, false),
+        (Op::ULe, &[addend, sum]) => (sum, addend, true),
+        _ => return None,
+    };
+    let addends = &exact(sum).filter(|node| node.op == Op::IAdd)?.args;
+    let [a, b] = [0, 1].map(|index| analysis.operand(sum, addends[index]));
+    (addends.contains(&addend) && !may_wrap(&a, &b)).then(|| Const::bool(outcome))
 }
 
 /// The position of an operand that `op` always returns, given the facts `args`.

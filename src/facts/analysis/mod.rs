@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Facts, Relation, transfer};
-use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, UseId, Value};
+use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, Value};
 use layout::Layout;
 use sweep::Sweep;
 
@@ -24,7 +24,6 @@ pub struct Analysis {
     where_used: Vec<Facts>,
     /// By user and operand, where conditions say more there than `where_used` does.
     operands: FxHashMap<(Value, Value), Facts>,
-    uses: Vec<Option<Facts>>,
     /// For each block, the successors that control can go to.
     taken: Vec<SmallVec<[BlockId; 2]>>,
 }
@@ -44,11 +43,6 @@ impl Analysis {
     pub fn operand(&self, user: Value, operand: Value) -> Facts {
         let guarded = self.operands.get(&(user, operand));
         self.everywhere(operand).with_range_of(guarded.unwrap_or(&self.where_used[operand.index()]))
-    }
-
-    /// The range that a use reads, unless control never gets there.
-    pub fn at_use(&self, id: UseId) -> Option<Facts> {
-        self.uses[id.index()]
     }
 
     /// The successors that control can go to from `block`: none, if it never gets there.
@@ -92,17 +86,11 @@ pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
             facts.uniformity = uniformity;
         }
     }
-    Analysis {
-        everywhere,
-        where_used,
-        operands: settled.operands,
-        uses: settled.uses,
-        taken: settled.taken,
-    }
+    Analysis { everywhere, where_used, operands: settled.operands, taken: settled.taken }
 }
 
 /// The facts of `node`, given those of its operands.
-pub fn of_node(function: &Function, node: &Node, operand: impl FnMut(Value) -> Facts) -> Facts {
+fn of_node(function: &Function, node: &Node, operand: impl FnMut(Value) -> Facts) -> Facts {
     let args: SmallVec<[Facts; 4]> = node.args.iter().copied().map(operand).collect();
     transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
 }

@@ -54,9 +54,9 @@ impl Widening {
         let growth = self.0.entry(phi).or_default();
         growth.steps += 1;
         match growth.steps {
-            ..=EXACT_STEPS => *new,
-            ..=THRESHOLD_STEPS => widened(old, new, &growth.thresholds),
-            ..=LIMIT_STEPS => widened(old, new, &[]),
+            steps if steps <= EXACT_STEPS => *new,
+            steps if steps <= THRESHOLD_STEPS => widened(old, new, &growth.thresholds),
+            steps if steps <= LIMIT_STEPS => widened(old, new, &[]),
             _ => new.with_range_of(&Facts::any(new.ty())),
         }
     }

@@ -28,6 +28,10 @@ fn sample(rng: &mut Rng, ty: Ty) -> (Facts, Vec<Const>) {
 }
 
 fn all_members(facts: &Facts) -> Vec<Const> {
+    // `contains` takes any NaN for any other, but a constant has only its own bits.
+    if let Some(only) = facts.as_const() {
+        return vec![only];
+    }
     let all = (0..=facts.ty().ones()).map(|bits| Const::new(facts.ty(), bits));
     all.filter(|&member| facts.contains(member)).collect()
 }

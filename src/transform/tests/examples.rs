@@ -52,6 +52,9 @@ rows! { under_condition;
     a_condition_decides_what_it_guards: "(ult w 10); (umin w 15)" => "w", "(ult w 10); (urem w 10)" => "w",
         "c; (select c x y)" => "x", "(flt 0.0 x); (fmax x 0.0)" => "x", "(ult w 10); (ult w 20)" => "true",
         "(sle 0 w); (sdiv w 7)" => "(udiv w 7)", "(sle 0 w); (smod w to7)" => "(urem w to7)";
+    o4_a_condition_rules_out_wrapping: "(ult w 1000); (ult (iadd w 5) w)" => "false",
+        "(ult w 1000); (ule w (iadd w to7))" => "true",
+        "(ult w 1000); (ult (iadd w -5) w)" => "(ult (iadd w -5) w)";
     a_condition_that_admits_nan_or_minus_zero_decides_nothing: "(fult 0.0 x); (nmax x 0.0)" => "(nmax x 0.0)",
         "(fle 0.0 x); (fabs x)" => "(fabs x)";
 }
