@@ -10,6 +10,8 @@ mod pool;
 mod report;
 mod run;
 mod shader;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 pub use cache::{Cache, Digest, digest, hex};
 pub use change::Change;

@@ -1,5 +1,6 @@
 //! The bytes of one shader, optimized.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::format::{Format, bytes_like};
@@ -19,6 +20,12 @@ pub enum ShaderError {
     Text(#[from] io::Error),
     #[error(transparent)]
     Optimize(#[from] optimize::Error),
+    #[cfg(feature = "wgsl")]
+    #[error(transparent)]
+    Wgsl(#[from] super::wgsl::WgslError),
+    #[cfg(not(feature = "wgsl"))]
+    #[error("this satura was built without the `wgsl` feature")]
+    NoWgsl,
 }
 
 pub struct Optimized {
@@ -46,11 +53,11 @@ impl Pipeline {
         let was_cached = found.is_some();
         let (mut figures, output) = match found {
             Some(found) => found,
-            None => self.optimize(format, input)?,
+            None => self.optimize(format, &compiled(format, input)?)?,
         };
         let stored = entry.filter(|_| !was_cached).map(|entry| entry.store(&figures, &output));
         if self.listings && output != input {
-            let (before, after) = (listing::of(input), listing::of(&output));
+            let (before, after) = (listing::of(&compiled(format, input)?), listing::of(&output));
             figures.listings = Some(Listings { before, after });
         }
         Ok(Optimized { output, figures, was_cached, cache_error: stored.and_then(Result::err) })
@@ -96,6 +103,19 @@ impl Pipeline {
             words = module.write();
         }
         Ok((figures, bytes_like(input, &words)))
+    }
+}
+
+/// WGSL as SPIR-V, and any other input as it is.
+fn compiled(format: Format, input: &[u8]) -> Result<Cow<'_, [u8]>, ShaderError> {
+    match format {
+        Format::Spirv | Format::Sx => Ok(input.into()),
+        #[cfg(feature = "wgsl")]
+        Format::Wgsl => {
+            Ok(bytes_like(input, &super::wgsl::compile(&files::decode_text(input)?)?).into())
+        }
+        #[cfg(not(feature = "wgsl"))]
+        Format::Wgsl => Err(ShaderError::NoWgsl),
     }
 }
 

@@ -11,3 +11,4 @@ mod opt;
 mod reports;
 mod rewrites;
 mod verify;
+mod wgsl;
