@@ -60,7 +60,7 @@ impl Pool<'_> {
     }
 }
 
-fn catch_panic<R>(work: impl FnOnce() -> R) -> Result<R, Panicked> {
+pub fn catch_panic<R>(work: impl FnOnce() -> R) -> Result<R, Panicked> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();
         let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));

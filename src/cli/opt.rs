@@ -1,5 +1,6 @@
 //! `satura opt`.
 
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use super::settings::{Configured, OptimizerArguments};
 use super::terminal::{self, Threads};
 use super::{Failure, Outcome};
 use crate::batch::{Cache, Finished, Format, Pipeline, Plan, Report, ReportFormat, Settings};
-use crate::batch::{Pool, Shader, Shard, digest, hex};
+use crate::batch::{Pool, Shader, Shard, catch_panic, digest, hex};
 use crate::files;
 
 /// Stands for standard input or output.
@@ -167,9 +168,9 @@ fn stream(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
         let bytes =
             if is_stream(input) { files::read_from(io::stdin(), name) } else { files::read(input) };
         let bytes = bytes.map_err(Failure::input)?;
-        let optimized = pipeline.run(Format::of(input, &bytes), &bytes);
-        let optimized =
-            optimized.map_err(|cause| Failure::input(format!("{}: {cause}", name.display())))?;
+        let failed = |cause: &dyn Display| Failure::input(format!("{}: {cause}", name.display()));
+        let optimized = catch_panic(|| pipeline.run(Format::of(input, &bytes), &bytes));
+        let optimized = optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
         match is_stream(output) {
             true => terminal::print(&optimized.output)?,
             false => files::write_atomically(output, &optimized.output).map_err(Failure::input)?,
