@@ -170,7 +170,8 @@ fn stream(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
         let bytes = bytes.map_err(Failure::input)?;
         let failed = |cause: &dyn Display| Failure::input(format!("{}: {cause}", name.display()));
         let optimized = catch_panic(|| pipeline.run(Format::of(input, &bytes), &bytes));
-        let optimized = optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
+        let optimized =
+            optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
         match is_stream(output) {
             true => terminal::print(&optimized.output)?,
             false => files::write_atomically(output, &optimized.output).map_err(Failure::input)?,

@@ -44,6 +44,35 @@ fn wgsl_becomes_valid_spirv_that_computes_the_same() {
 }
 
 #[test]
+fn buffers_and_workgroup_memory_may_share_a_type() {
+    let scratch = Scratch::new();
+    let source = "
+        struct Item { key: u32, words: array<u32, 2> }
+        @group(0) @binding(0) var<storage> input: array<Item>;
+        @group(0) @binding(1) var<storage, read_write> output: array<Item>;
+        var<workgroup> tile: array<Item, 2>;
+        @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) {
+            tile[i] = input[i];
+            tile[i].words[1] += min(i, 5) * 10;
+            workgroupBarrier();
+            output[i] = tile[1 - i];
+        }";
+    scratch.write("a.wgsl", source);
+    scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).succeeds();
+    scratch.validate("a.spv");
+    assert_eq!(run_compute(&scratch.read("a.spv"), &[1, 2, 3, 4, 5, 6], 6), [4, 5, 16, 1, 2, 3]);
+}
+
+#[test]
+fn a_long_chain_of_operators_does_not_overflow_the_stack() {
+    let scratch = Scratch::new();
+    let head = "@fragment fn main(@location(0) @interpolate(flat) x: u32) -> @location(0) u32";
+    scratch.write("a.wgsl", format!("{head} {{ return x{}; }}", " ^ x".repeat(8000)));
+    scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).succeeds();
+    scratch.validate("a.spv");
+}
+
+#[test]
 fn mistakes_in_wgsl_are_located() {
     let scratch = Scratch::new();
     for (source, message) in [
