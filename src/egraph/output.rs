@@ -57,7 +57,6 @@ pub struct Saturated {
     /// For each value, its class if it is live.
     pub class_of: Vec<Option<ClassId>>,
     pub stop: Stop,
-    pub iterations: u32,
     /// How often each rule added something.
     pub firings: BTreeMap<RuleId, u64>,
 }
@@ -85,7 +84,7 @@ impl Saturated {
         result
     }
 
-    pub(super) fn of_graph(graph: Graph, ids: &[Option<Id>], stop: Stop, iterations: u32) -> Self {
+    pub(super) fn of_graph(graph: Graph, ids: &[Option<Id>], stop: Stop) -> Self {
         let egraph = &graph.egraph;
         let mut classes: Vec<Class> = Vec::with_capacity(egraph.number_of_classes());
         let mut numbers: Vec<Option<ClassId>> = vec![None; egraph.nodes().len()];
@@ -121,7 +120,7 @@ impl Saturated {
             }
         }
         let class_of = ids.iter().map(|&id| number(&numbers, id?)).collect();
-        Self { classes, class_of, stop, iterations, firings: graph.firings }
+        Self { classes, class_of, stop, firings: graph.firings }
     }
 }
 

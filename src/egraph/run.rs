@@ -116,7 +116,7 @@ pub fn saturate(
             }
         }
     }
-    Ok(Saturated::of_graph(graph, &ids, stop, iterations))
+    Ok(Saturated::of_graph(graph, &ids, stop))
 }
 
 /// The class of each live value.

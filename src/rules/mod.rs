@@ -15,7 +15,7 @@ mod template;
 mod tests;
 
 pub use guard::{Guard, Hint};
-pub use instance::{Expr, ExprId, Instance, Variable};
+pub use instance::{Expr, ExprId, Instance};
 pub use plan::{Heads, IfUndefined, Plan, Step};
 pub use rule::{Kind, Rule};
 pub use set::{RuleError, RuleId, RuleSet};

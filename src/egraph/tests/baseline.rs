@@ -73,6 +73,13 @@ fn x2_an_extract_needs_no_test_for_a_count_of_zero() {
 }
 
 #[test]
+fn x3_shifts_keep_their_test_for_a_count_of_zero() {
+    let shifts = "(lshr (shl ?x:i32 (isub 32 ?small)) (isub 32 ?small))";
+    never_becomes(&format!("(select (ieq ?small 0) 0 {shifts})"), shifts);
+    never_becomes("(ubfe ?x:i32 0 ?small)", shifts);
+}
+
+#[test]
 fn x5_a_shift_and_a_mask_are_an_extract() {
     becomes("(and (lshr ?x:i32 7) 31)", "(ubfe ?x 7 5)");
     becomes("(and (lshr ?x:i32 ?small) 255)", "(ubfe ?x ?small 8)");
