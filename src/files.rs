@@ -13,7 +13,7 @@ pub const MAX_FILE_BYTES: u64 = 64 << 20;
 #[derive(Debug, thiserror::Error)]
 #[error("{}: cannot {action}: {source}", path.display())]
 pub struct FileError {
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     action: &'static str,
     source: io::Error,
 }

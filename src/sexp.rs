@@ -19,8 +19,20 @@ pub struct Position {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {}, column {}: {message}", at.line, at.column)]
 pub struct TextError {
-    pub at: Position,
-    pub message: String,
+    pub(crate) at: Position,
+    pub(crate) message: String,
+}
+
+impl TextError {
+    /// The line, counted from one.
+    pub fn line(&self) -> usize {
+        self.at.line
+    }
+
+    /// The column in characters, counted from one.
+    pub fn column(&self) -> usize {
+        self.at.column
+    }
 }
 
 impl Position {

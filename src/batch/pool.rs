@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
-use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
 use rayon::prelude::*;
+
+pub use crate::panics::{Panicked, catch_panic};
 
 /// As much as a main thread gets, twice over.
 const STACK_BYTES: usize = 16 << 20;
@@ -13,11 +14,6 @@ const STACK_BYTES: usize = 16 << 20;
 #[derive(Debug, thiserror::Error)]
 #[error("cannot start threads: {0}")]
 pub struct PoolError(#[from] rayon::ThreadPoolBuildError);
-
-/// A panic, which is a bug of ours whatever the input.
-#[derive(Debug, thiserror::Error)]
-#[error("internal error, please report it with this file: {0}")]
-pub struct Panicked(String);
 
 /// Hears how a run goes.
 pub trait Progress: Sync {
@@ -58,14 +54,6 @@ impl Pool<'_> {
         results.sort_unstable_by_key(|&(index, _)| index);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
-}
-
-pub fn catch_panic<R>(work: impl FnOnce() -> R) -> Result<R, Panicked> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let literal = payload.downcast_ref::<&str>().copied();
-        let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
-        Panicked(message.unwrap_or("a panic").to_owned())
-    })
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::{Cache, listing};
 use crate::driver::Driver;
 use crate::files::{self, FileError};
 use crate::optimize::{self, Optimizer};
-use crate::spirv::{self, Module, ReadError};
+use crate::spirv::{self, ReadError};
 
 /// Why a shader has no output. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -98,9 +98,7 @@ impl Pipeline {
             }
         }
         if self.strip_debug {
-            let mut module = Module::read(&words)?;
-            spirv::strip_debug(&mut module);
-            words = module.write();
+            words = optimize::without_debug(&words)?;
         }
         Ok((figures, bytes_like(input, &words)))
     }

@@ -70,7 +70,7 @@ impl Selection<'_> {
         candidates.min_by_key(|&(rank, _)| rank).map(|(_, child)| child)
     }
 
-    fn is_result_modifier(&self, class: ClassId) -> bool {
+    pub(super) fn is_result_modifier(&self, class: ClassId) -> bool {
         let form = self.form(class);
         matches!(form.price.part, Part::OfOperand(at) if self.state(form.children[usize::from(at)]).offer.takes_result_modifier)
     }

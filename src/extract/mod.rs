@@ -13,6 +13,7 @@ mod propose;
 mod regroup;
 mod search;
 mod selection;
+mod sharing;
 
 use std::collections::BTreeMap;
 
@@ -24,6 +25,7 @@ use graph::Graph;
 pub use place::place;
 use search::Search;
 use selection::Selection;
+pub use sharing::{Sharing, sharing};
 
 /// How to choose among the members of a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

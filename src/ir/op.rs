@@ -20,7 +20,7 @@ pub enum Slot {
 
 impl Slot {
     /// Whether `ty` fits. `Same` is for the caller to check.
-    pub fn admits(self, ty: Ty) -> bool {
+    pub(crate) fn admits(self, ty: Ty) -> bool {
         match self {
             Slot::Fixed(fixed) => ty == fixed,
             Slot::Int => ty.is_int(),
@@ -40,27 +40,29 @@ macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:expr),*) -> $result:expr;)*) => {
         /// A pure scalar operation.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
         pub enum Op {
             $(#[doc = concat!("`", $name, "`.")] $(#[$doc])* $op,)*
         }
 
         impl Op {
-            pub const ALL: &'static [Op] = &[$(Op::$op),*];
+            pub(crate) const ALL: &'static [Op] = &[$(Op::$op),*];
 
+            /// Its name in rules, targets and `.sx` text.
             pub fn name(self) -> &'static str {
                 match self { $(Op::$op => $name,)* }
             }
 
-            pub fn from_name(name: &str) -> Option<Op> {
+            pub(crate) fn from_name(name: &str) -> Option<Op> {
                 match name { $($name => Some(Op::$op),)* _ => None }
             }
 
-            pub fn operands(self) -> &'static [Slot] {
+            pub(crate) fn operands(self) -> &'static [Slot] {
                 use Slot::*;
                 match self { $(Op::$op => &[$($operand),*],)* }
             }
 
-            pub fn result(self) -> Slot {
+            pub(crate) fn result(self) -> Slot {
                 use Slot::*;
                 match self { $(Op::$op => $result,)* }
             }
@@ -225,7 +227,7 @@ operations! {
 
 impl Op {
     /// Whether this operation can make a `result` from `operands`.
-    pub fn accepts(self, result: Ty, operands: &[Ty]) -> bool {
+    pub(crate) fn accepts(self, result: Ty, operands: &[Ty]) -> bool {
         let mut source = None;
         let fit = operands.len() == self.operands().len()
             && self.result().admits(result)
@@ -245,7 +247,7 @@ impl Op {
     }
 
     /// The result type, unless this is a conversion, which must be told.
-    pub fn infer(self, operands: &[Ty]) -> Option<Ty> {
+    pub(crate) fn infer(self, operands: &[Ty]) -> Option<Ty> {
         match self.result() {
             Slot::Fixed(ty) => Some(ty),
             _ => {
@@ -255,7 +257,7 @@ impl Op {
     }
 
     /// Whether the first two operands can be swapped.
-    pub fn commutes(self) -> bool {
+    pub(crate) fn commutes(self) -> bool {
         use Op::*;
         matches!(
             self,
@@ -289,12 +291,12 @@ impl Op {
 
     /// Whether some operands make running it undefined behaviour, so that it
     /// must stay under the branches that guard it.
-    pub fn may_trap(self) -> bool {
+    pub(crate) fn may_trap(self) -> bool {
         matches!(self, Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMod | Op::FToU | Op::FToS)
     }
 
     /// Whether Vulkan's SPIR-V can express it with this result type.
-    pub fn is_in_vulkan(self, ty: Ty) -> bool {
+    pub(crate) fn is_in_vulkan(self, ty: Ty) -> bool {
         use Op::*;
         match self {
             BitMask | Sad | FMulLegacy => false,
@@ -308,7 +310,7 @@ impl Op {
     }
 
     /// Whether some defined operands give no defined result.
-    pub fn is_partial(self) -> bool {
+    pub(crate) fn is_partial(self) -> bool {
         use Op::*;
         self.may_trap()
             || matches!(

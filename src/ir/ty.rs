@@ -2,6 +2,7 @@
 
 /// The type of a scalar. Integers have no sign; operations say how they read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Ty {
     /// True or false.
     Bool,
@@ -22,11 +23,12 @@ pub enum Ty {
 }
 
 impl Ty {
-    pub const ALL: [Ty; 8] =
+    pub(crate) const ALL: [Ty; 8] =
         [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F16, Ty::F32, Ty::F64];
-    pub const INTS: [Ty; 4] = [Ty::I8, Ty::I16, Ty::I32, Ty::I64];
-    pub const FLOATS: [Ty; 3] = [Ty::F16, Ty::F32, Ty::F64];
+    pub(crate) const INTS: [Ty; 4] = [Ty::I8, Ty::I16, Ty::I32, Ty::I64];
+    pub(crate) const FLOATS: [Ty; 3] = [Ty::F16, Ty::F32, Ty::F64];
 
+    /// The number of bits.
     pub fn width(self) -> u32 {
         match self {
             Ty::Bool => 1,
@@ -38,35 +40,36 @@ impl Ty {
     }
 
     /// All bits of this width set.
-    pub fn ones(self) -> u64 {
+    pub(crate) fn ones(self) -> u64 {
         u64::MAX >> (64 - self.width())
     }
 
-    pub fn sign_bit(self) -> u64 {
+    pub(crate) fn sign_bit(self) -> u64 {
         1 << (self.width() - 1)
     }
 
-    pub fn is_int(self) -> bool {
+    pub(crate) fn is_int(self) -> bool {
         Self::INTS.contains(&self)
     }
 
+    /// Whether it is a float of some width.
     pub fn is_float(self) -> bool {
         Self::FLOATS.contains(&self)
     }
 
-    pub fn int(width: u32) -> Option<Ty> {
+    pub(crate) fn int(width: u32) -> Option<Ty> {
         Self::INTS.into_iter().find(|ty| ty.width() == width)
     }
 
-    pub fn float(width: u32) -> Option<Ty> {
+    pub(crate) fn float(width: u32) -> Option<Ty> {
         Self::FLOATS.into_iter().find(|ty| ty.width() == width)
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"][self as usize]
     }
 
-    pub fn from_name(name: &str) -> Option<Ty> {
+    pub(crate) fn from_name(name: &str) -> Option<Ty> {
         Self::ALL.into_iter().find(|ty| ty.name() == name)
     }
 }

@@ -6,10 +6,11 @@ mod rounds;
 pub use report::Report;
 
 pub use crate::assume::Assumptions;
-use crate::ir::Ty;
+use crate::ir::{Function, Schedule, Ty};
+use crate::panics::catch_panic;
 use crate::rules::RuleSet;
 use crate::sexp::TextError;
-use crate::spirv::{Census, Module, Optimized, ReadError, Shader, Style, Unsupported};
+use crate::spirv::{self, Census, Module, Optimized, ReadError, Shader, Style, Unsupported};
 use crate::target::Target;
 use crate::text;
 use rounds::Rounds;
@@ -25,7 +26,7 @@ pub enum FloatMode {
     Exact,
 }
 
-/// What to optimize for, and what may be assumed.
+/// What to optimize for, and what may be assumed. Start from the default and set fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -37,8 +38,10 @@ pub struct Options {
     pub assumptions: Assumptions,
     /// The rewrite rules.
     pub rules: RuleSet,
-    /// From 0 to 3: more time for more gain.
+    /// From 0 to 3: more time for more gain. A higher number counts as 3.
     pub effort: u8,
+    /// Removes names, source text and line information from SPIR-V.
+    pub strip_debug: bool,
     /// For testing: extract a random member of each class, by this seed.
     pub(crate) scramble: Option<u64>,
 }
@@ -51,6 +54,7 @@ impl Default for Options {
             assumptions: Assumptions::default(),
             rules: RuleSet::builtin(),
             effort: 2,
+            strip_debug: false,
             scramble: None,
         }
     }
@@ -61,20 +65,43 @@ impl Default for Options {
 #[non_exhaustive]
 pub enum Error {
     /// The input is not a SPIR-V shader.
-    #[error(transparent)]
-    Spirv(#[from] ReadError),
+    #[error("{0}")]
+    Spirv(String),
     /// The input is not a well-formed `.sx` shader.
     #[error(transparent)]
     Text(#[from] TextError),
     /// The target lacks an instruction that the shader uses, and it could not be lowered.
     #[error("cannot lower bitfield extracts: {0}")]
     Lowering(String),
+    /// A [`Builder`](crate::host::Builder) was given something that makes no well-formed function.
+    #[error("{0}")]
+    Function(String),
+    /// A bug in satura. The optimizer is still fit for other shaders.
+    #[error("internal error, please report it with this shader: {0}")]
+    Internal(String),
+}
+
+impl Error {
+    fn of_spirv(cause: ReadError) -> Self {
+        Self::Spirv(cause.to_string())
+    }
+}
+
+/// Keeps a panic from unwinding into the host.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_panic(work).map_err(|panicked| Error::Internal(panicked.0))?
+}
+
+pub(crate) fn without_debug(words: &[u32]) -> Result<Vec<u32>, Error> {
+    let mut module = Module::read(words).map_err(Error::of_spirv)?;
+    spirv::strip_debug(&mut module);
+    Ok(module.write())
 }
 
 /// Optimizes shaders. Build it once and share it between threads.
 #[derive(Clone, Debug, Default)]
 pub struct Optimizer {
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl Optimizer {
@@ -84,9 +111,27 @@ impl Optimizer {
     }
 
     /// Optimizes a SPIR-V module, given in the host's byte order.
-    /// Where there is nothing to gain, the result equals the input.
+    /// Where there is nothing to gain or to strip, the result equals the input.
     pub fn optimize_spirv(&self, words: &[u32]) -> Result<(Vec<u32>, Report), Error> {
-        let module = Module::read(words)?;
+        guarded(|| {
+            let (words, report) = self.optimize_words(words)?;
+            Ok((if self.options.strip_debug { without_debug(&words)? } else { words }, report))
+        })
+    }
+
+    /// Optimizes a shader in the `.sx` text form.
+    pub fn optimize_text(&self, source: &str) -> Result<(String, Report), Error> {
+        guarded(|| {
+            let mut shader = text::parse(source)?;
+            let mut report = Report::default();
+            shader.assume(&self.options.assumptions, &mut report.assumptions);
+            self.optimize_ir(&mut shader.function, &Ty::ALL, &mut report);
+            Ok((text::print(&shader), report))
+        })
+    }
+
+    fn optimize_words(&self, words: &[u32]) -> Result<(Vec<u32>, Report), Error> {
+        let module = Module::read(words).map_err(Error::of_spirv)?;
         let must_lower = !self.options.target.has_scalar_bfe
             && !self.options.target.has_vector_bfe
             && module.has_bitfield_extracts();
@@ -106,27 +151,22 @@ impl Optimizer {
         Ok((optimized.unwrap_or_else(|| words.to_vec()), report))
     }
 
-    /// Optimizes a shader in the `.sx` text form.
-    pub fn optimize_text(&self, source: &str) -> Result<(String, Report), Error> {
-        let mut shader = text::parse(source)?;
-        let mut report = Report::default();
-        shader.assume(&self.options.assumptions, &mut report.assumptions);
-        let function = &mut shader.function;
+    /// Optimizes a function that is a whole shader. New operations have one of `types`.
+    pub(crate) fn optimize_ir(
+        &self,
+        function: &mut Function,
+        types: &[Ty],
+        report: &mut Report,
+    ) -> Option<Schedule> {
         let live = function.live_values(&function.cfg());
         report.arithmetic = function
             .values()
             .filter(|&value| live[value.index()] && function.as_node(value).is_some())
             .count() as u64;
         report.lifted = report.arithmetic;
-        let mut rounds = Rounds {
-            options: &self.options,
-            types: &Ty::ALL,
-            name: "the shader",
-            report: &mut report,
-        };
+        let mut rounds = Rounds { options: &self.options, types, name: "the shader", report };
         let before = rounds.price(function);
-        rounds.run(function, before);
-        Ok((text::print(&shader), report))
+        Some(rounds.run(function, before)?.schedule)
     }
 
     /// The new words, or `None` if they would be no better.
@@ -183,5 +223,16 @@ impl Report {
         for (name, count) in census.opaque {
             *self.opaque.entry(name).or_default() += count;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let result: Result<(), Error> = guarded(|| panic!("no such class"));
+        assert!(matches!(result, Err(Error::Internal(message)) if message == "no such class"));
     }
 }

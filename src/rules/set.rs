@@ -37,6 +37,7 @@ pub enum RuleError {
     File(#[from] FileError),
     /// A file has a mistake.
     #[error("{file}: {cause}")]
+    #[non_exhaustive]
     Text {
         /// The file's name.
         file: String,
@@ -48,7 +49,7 @@ pub enum RuleError {
     NoRules(PathBuf),
 }
 
-/// Rules with distinct names, in a fixed order. Cloning is cheap.
+/// Rules with distinct names, in a fixed order. The default set is empty. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
     rules: Arc<Vec<Arc<Rule>>>,

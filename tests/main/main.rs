@@ -5,7 +5,10 @@ mod lavapipe;
 
 mod batch;
 mod cases;
+mod examples;
 mod facts;
+mod host;
+mod library;
 mod measure;
 mod opt;
 mod reports;

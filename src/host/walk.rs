@@ -1,0 +1,78 @@
+//! Merges the scheduled arithmetic with the host's own instructions.
+
+use super::{
+    BasicBlock, Block, Exit, Fixed, FixedKind, Function, Operand, Phi, Step, Value, select,
+};
+use crate::ir::{self, BlockId, Cfg, Schedule, Source, UseId};
+use crate::optimize::Options;
+
+pub fn blocks(function: &Function, schedule: &Schedule, options: &Options) -> Vec<BasicBlock> {
+    let cfg = function.ir.cfg();
+    let live = function.ir.live_values(&cfg);
+    let mut instructions = select::instructions(function, &cfg, &live, options);
+    let mut phis = function.phis(&cfg, &live);
+    let code = |&block: &BlockId| {
+        let mut fixed = (0..).zip(&function.skeleton[block.index()]).peekable();
+        let mut steps = Vec::new();
+        for &(before, value) in &schedule[block.index()] {
+            while let Some((_, earlier)) = fixed.next_if(|&(index, _)| index < before) {
+                steps.push(function.step(earlier));
+            }
+            steps.extend(instructions[value.index()].take().map(Step::Compute));
+        }
+        steps.extend(fixed.map(|(_, later)| function.step(later)));
+        BasicBlock {
+            block: Block(function.owner, block),
+            phis: std::mem::take(&mut phis[block.index()]),
+            steps,
+            exit: function.exit(block),
+        }
+    };
+    cfg.order.iter().map(code).collect()
+}
+
+impl Function {
+    fn read(&self, used: UseId) -> Operand {
+        self.operand(self.ir[used].value)
+    }
+
+    fn step(&self, fixed: &Fixed) -> Step {
+        let operands = fixed.operands.clone().map(|used| self.read(UseId::new(used))).collect();
+        match fixed.kind {
+            FixedKind::Opaque(value) => Step::Opaque(value, operands),
+            FixedKind::Root(root) => Step::Root(root, operands),
+        }
+    }
+
+    /// The live phis of each block.
+    fn phis(&self, cfg: &Cfg, live: &[bool]) -> Vec<Vec<Phi>> {
+        let mut phis = vec![Vec::new(); self.ir.blocks.len()];
+        let edge = |used: UseId| (Block(self.owner, self.ir[used].at.block), self.read(used));
+        for value in self.ir.values().filter(|value| live[value.index()]) {
+            if let Some(leaf @ ir::Leaf { source: Source::Phi(_), .. }) = self.ir.as_leaf(value) {
+                let incoming = self.ir.reachable_inputs(leaf, cfg).map(edge).collect();
+                let phi = Phi { result: Value(self.owner, value), ty: leaf.ty, incoming };
+                phis[leaf.at.block.index()].push(phi);
+            }
+        }
+        phis
+    }
+
+    fn exit(&self, block: BlockId) -> Exit {
+        let named = |block: BlockId| Block(self.owner, block);
+        match self.ir.blocks[block.index()].exit {
+            ir::Exit::Leave => Exit::Leave,
+            ir::Exit::Jump(next) => Exit::Jump(named(next)),
+            ir::Exit::Branch { condition, if_true, if_false } => Exit::Branch {
+                condition: self.read(condition),
+                if_true: named(if_true),
+                if_false: named(if_false),
+            },
+            ir::Exit::Switch { selector, default, ref cases } => Exit::Switch {
+                selector: self.read(selector),
+                cases: cases.iter().map(|&(label, next)| (label, named(next))).collect(),
+                default: named(default),
+            },
+        }
+    }
+}
