@@ -24,6 +24,11 @@ pub struct Offer {
 
 impl Selection<'_> {
     fn can_fuse(&self, user: &Form, operand: &Form) -> bool {
+        if operand.price.is_scaling
+            && matches!(user.price.fuses_as, Some(Op::Sin | Op::Cos | Op::Exp))
+        {
+            return true;
+        }
         let target = self.graph.target;
         let fits = usize::from(user.price.scalar_operands + operand.price.scalar_operands)
             <= target.scalar_operands;

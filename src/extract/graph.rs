@@ -101,7 +101,7 @@ impl<'a> Graph<'a> {
             let is_allowed = |member: &&Member| {
                 let is_legal = match member.term {
                     Term::Op { op, .. } => {
-                        member.rule.is_none() || price::may_form(target, op, class.ty)
+                        member.rule.is_none() || price::may_form(target, op, class)
                     }
                     _ => true,
                 };

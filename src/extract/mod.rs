@@ -17,15 +17,17 @@ mod sharing;
 
 use std::collections::BTreeMap;
 
-use crate::egraph::{ClassId, Saturated, Term};
-use crate::ir::{Cfg, Function, Node, Value};
+use crate::egraph::{Class, ClassId, Saturated, Term};
+use crate::ir::{Cfg, Function, Node, Source, Value};
 use crate::rules::RuleId;
-use crate::target::{Cost, Target};
+use crate::target::{Cost, INSTRUCTION, Target};
 use graph::Graph;
 pub use place::place;
 use search::Search;
 use selection::Selection;
 pub use sharing::{Sharing, sharing};
+
+const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
 
 /// How to choose among the members of a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,6 @@ pub enum Strategy {
 
 #[derive(Default)]
 pub struct Extracted {
-    pub is_changed: bool,
     /// A one-way step was taken, whose result the rules have not yet seen in place.
     pub is_refined: bool,
     /// How many operations of the result each rule made. `None` counts those that regrouping made.
@@ -47,7 +48,25 @@ pub struct Extracted {
 
 /// What `function` costs as it stands, given its [`Saturated::unchanged`].
 pub fn price(function: &Function, cfg: &Cfg, classes: &Saturated, target: &Target) -> Cost {
-    Selection::new(Graph::new(function, cfg, classes, target), function).total()
+    // A join of two values takes a select or a move, whether or not it keeps its branch.
+    let is_join = |class: &&Class| match class.members.first().map(|member| member.term) {
+        Some(Term::Leaf(value)) => function.as_leaf(value).is_some_and(|leaf| {
+            let mut inputs =
+                function.reachable_inputs(leaf, cfg).map(|input| function[input].value);
+            let is_loop = cfg.innermost_loop(leaf.at.block) == Some(leaf.at.block);
+            matches!(leaf.source, Source::Phi(_))
+                && !is_loop
+                && inputs.next().is_some_and(|first| inputs.any(|other| other != first))
+        }),
+        _ => false,
+    };
+    let joins: Cost = classes
+        .classes
+        .iter()
+        .filter(is_join)
+        .map(|class| price::of_join(target, &class.facts))
+        .sum();
+    joins + Selection::new(Graph::new(function, cfg, classes, target), function).total()
 }
 
 /// Points the uses of `function` at the chosen program.
@@ -58,7 +77,8 @@ pub fn extract(
     target: &Target,
     strategy: Strategy,
 ) -> Extracted {
-    let selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
+    let mut selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
+    let before = selection.total();
     let is_inexact = matches!(strategy, Strategy::Cheapest { is_exact: false, .. });
     let accuracy = is_inexact.then(|| accuracy::Accuracy::new(&selection, function));
     let mut search = Search::new(selection, accuracy);
@@ -66,17 +86,26 @@ pub fn extract(
         Strategy::Random(seed) => search.scramble(seed),
         Strategy::Cheapest { effort, is_exact } => descend(&mut search, function, effort, is_exact),
     }
+    // Tidier code is no reason to round differently.
+    if is_inexact && before - search.selection.total() < LEAST_INEXACT_GAIN {
+        return Extracted::default();
+    }
     rebuild(function, saturated, &search.selection)
 }
 
 /// Alternates between the forms that are known and proposals of new ones.
 fn descend(search: &mut Search<'_>, function: &Function, effort: u8, is_exact: bool) {
-    let (passes, random_cuts) = [(0, 0), (1, 0), (3, 4), (8, 32)][usize::from(effort.min(3))];
+    // Integer sums are short, and the cuts by rule find their gains.
+    let (passes, random_cuts) =
+        [(0, 0), (1, 0), (3, if is_exact { 0 } else { 4 }), (8, 32)][usize::from(effort.min(3))];
     search.improve();
     search.selection.graph.build_index();
     let mut regrouper = regroup::Regrouper::new(search, function, is_exact, random_cuts);
-    for _ in 0..passes {
+    for pass in 0..passes {
         let before = search.selection.total();
+        if pass == 0 && !is_exact {
+            regrouper.expose(search);
+        }
         regrouper.pass(search);
         search.improve();
         if search.selection.total() >= before {
@@ -112,7 +141,6 @@ fn rebuild(function: &mut Function, saturated: &Saturated, selection: &Selection
     };
     let replacement: Vec<Value> =
         (0..known).map(Value::new).map(|value| chosen(value).unwrap_or(value)).collect();
-    extracted.is_changed = replacement.iter().enumerate().any(|(old, new)| old != new.index());
     function.replace(&replacement);
     extracted
 }

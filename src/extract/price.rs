@@ -4,7 +4,8 @@
 //! operands, which a table by operation cannot say.
 
 use super::graph::Graph;
-use crate::egraph::{ClassId, Term};
+use crate::egraph::{Class, ClassId, Term};
+use crate::facts::Facts;
 use crate::ir::{Const, Flags, Op, Ty, Uniformity};
 use crate::target::{Cost, INSTRUCTION, Modifier, Target};
 
@@ -33,13 +34,23 @@ pub struct Price {
     /// The operation that it is for fusing, if it runs on the vector unit and may fuse.
     pub fuses_as: Option<Op>,
     pub part: Part,
+    /// It multiplies by a constant, which can join the one hidden in `sin`, `cos` or `exp`.
+    pub is_scaling: bool,
     /// How many of its operands are in scalar registers or literals.
     pub scalar_operands: u8,
 }
 
-/// Whether a rule may introduce `op`.
-pub fn may_form(target: &Target, op: Op, ty: Ty) -> bool {
-    op.is_in_vulkan(ty) && (target.has_scalar_bfe || !matches!(op, Op::UBfe | Op::SBfe))
+/// Whether a rule may make `op` a form of `class`.
+pub fn may_form(target: &Target, op: Op, class: &Class) -> bool {
+    let original = class.members.first().map(|member| member.term);
+    // Drivers find an address's alignment in multiplies and shifts, but not in masks.
+    let hides_alignment =
+        op == Op::And && matches!(original, Some(Term::Op { op: Op::IMul | Op::Shl, .. }));
+    // The driver folds this anyway, and how a loop counts decides whether it unrolls.
+    let is_folded = class.facts.uniformity == Uniformity::Constant;
+    let is_missing =
+        !op.is_in_vulkan(class.ty) || !target.has_scalar_bfe && matches!(op, Op::UBfe | Op::SBfe);
+    !(hides_alignment || is_folded || is_missing)
 }
 
 pub fn of_form(graph: &Graph<'_>, class: ClassId, term: Term, children: &[ClassId]) -> Price {
@@ -75,11 +86,23 @@ pub fn of_form(graph: &Graph<'_>, class: ClassId, term: Term, children: &[ClassI
             };
             price.fuses_as = acts_as.filter(|_| may_fuse);
             price.part = operands.part(op, flags, result.ty);
+            price.is_scaling =
+                op == Op::FMul && flags == Flags::FAST && operands.either_constant().is_some();
             cost + INSTRUCTION * scalar_operands.saturating_sub(target.scalar_operands) as Cost
         }
     };
     price.alone = OPERATION + graph.weigh(class, cost);
     price
+}
+
+pub fn of_join(target: &Target, facts: &Facts) -> Cost {
+    let cost = target.cost(Op::Select, facts.ty());
+    OPERATION
+        + match facts.uniformity {
+            Uniformity::Constant => 0,
+            Uniformity::Varying if facts.ty() != Ty::Bool => cost,
+            _ => (cost as f64 * target.scalar_share) as Cost,
+        }
 }
 
 /// Whether the scalar unit of a target with scalar floats has this operation.

@@ -65,18 +65,25 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Keeps the changes since `mark` if they made the program cheaper, and undoes them otherwise.
-    pub fn conclude(&mut self, mark: Mark) -> bool {
-        let is_better = self.selection.total() < mark.cost
-            && self.accuracy.as_mut().is_none_or(|accuracy| {
-                std::env::var_os("NOACC").is_some() || accuracy.approves(&mut self.selection, mark)
-            });
+    /// Keeps the changes since `mark` if they save more than `margin`, and undoes them otherwise.
+    pub fn conclude(&mut self, mark: Mark, margin: Cost) -> bool {
+        let is_better = self.selection.total() < mark.cost - margin
+            && self
+                .accuracy
+                .as_mut()
+                .is_none_or(|accuracy| accuracy.approves(&mut self.selection, mark));
         if is_better {
             self.selection.commit()
         } else {
             self.selection.undo(mark)
         }
         is_better
+    }
+
+    pub fn try_form(&mut self, class: ClassId, choice: usize, margin: Cost) {
+        let mark = self.selection.mark();
+        self.adopt(class, choice, None, &mut Children::new());
+        self.conclude(mark, margin);
     }
 
     fn try_alternatives(&mut self, class: ClassId) {
@@ -90,7 +97,7 @@ impl<'a> Search<'a> {
             let mark = self.selection.mark();
             let mut revived = Children::new();
             self.adopt(class, choice, None, &mut revived);
-            if !self.conclude(mark) {
+            if !self.conclude(mark, 0) {
                 revived.into_iter().for_each(|shared| {
                     self.wishes.entry(shared).or_default().push((class, choice))
                 });
@@ -121,7 +128,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        self.conclude(mark);
+        self.conclude(mark, 0);
     }
 
     /// Moves all users of a class to forms that do without it.
@@ -151,7 +158,7 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        self.conclude(mark);
+        self.conclude(mark, 0);
     }
 
     /// Gives `class` a form, after choosing good forms for the dead classes that it revives.

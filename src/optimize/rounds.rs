@@ -3,15 +3,18 @@
 use super::{FloatMode, Options, Report};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Strategy};
-use crate::ir::{Function, Schedule, Ty};
+use crate::ir::{Function, Schedule, Ty, UseId};
 use crate::target::{Cost, INSTRUCTION};
 use crate::{facts, transform};
 
 /// The exact round runs again while one-way steps expose more, up to this often.
 const MAX_EXACT_ROUNDS: usize = 3;
 /// The most operations that the arms of a branch may have for it to become selects.
-const FLATTENED_OPERATIONS: usize = 8;
+const FLATTENED_OPERATIONS: usize = 6;
 const MAX_FLATTENED_DEPTH: usize = 4;
+
+/// Judging accuracy keeps 12 KiB of samples for each float.
+const MAX_SAMPLED_FLOATS: usize = 20_000;
 
 pub struct Rounds<'a> {
     pub options: &'a Options,
@@ -52,9 +55,9 @@ impl Rounds<'_> {
                 break;
             }
         }
-        if self.options.float == FloatMode::Module {
+        if self.options.float == FloatMode::Module && self.is_small_enough_to_sample(function) {
             let expansions = transform::expand(function);
-            self.round(function, Round::Algebra);
+            self.round(function, Round::Algebra, self.options.effort);
             transform::contract(function, expansions);
         }
         if transform::strengthen(function) {
@@ -63,9 +66,14 @@ impl Rounds<'_> {
         transform::prune_min_max(function);
         transform::drop_unused_bits(function);
         let budget_stops = self.report.budget_stops;
-        for _ in 0..MAX_EXACT_ROUNDS {
-            let is_refined = self.round(function, Round::Exact);
-            if !(transform::fold_branches(function) || is_refined) {
+        for repeat in 0..MAX_EXACT_ROUNDS {
+            // Once is enough for regrouping.
+            let effort = if repeat == 0 { self.options.effort } else { 0 };
+            let is_refined = self.round(function, Round::Exact, effort);
+            let is_constant = |used: UseId| function.as_const(function[used].value).is_some();
+            let is_decided =
+                function.blocks.iter().any(|block| block.exit.condition().is_some_and(is_constant));
+            if !(is_decided && transform::fold_branches(function) || is_refined) {
                 break;
             }
         }
@@ -84,10 +92,26 @@ impl Rounds<'_> {
                 extract::place(function, &function.cfg())?
             }
         };
+        let is_unshared = transform::unshare(function, &schedule);
+        let schedule =
+            if is_unshared { extract::place(function, &function.cfg())? } else { schedule };
         self.report.functions += 1;
         self.report.cost_before += before as f64 / INSTRUCTION as f64;
         self.report.cost_after += after as f64 / INSTRUCTION as f64;
         Some(Outcome { schedule, is_better: after < before || is_forced })
+    }
+
+    fn is_small_enough_to_sample(&mut self, function: &Function) -> bool {
+        let live = function.live_values(&function.cfg());
+        let floats =
+            function.values().filter(|&value| live[value.index()] && function.ty(value).is_float());
+        let fits = floats.count() <= MAX_SAMPLED_FLOATS;
+        if !fits {
+            self.note(&format!(
+                "it has over {MAX_SAMPLED_FLOATS} float values, so only bit-exact rules are used"
+            ));
+        }
+        fits
     }
 
     fn simplify(&mut self, function: &mut Function) {
@@ -105,8 +129,8 @@ impl Rounds<'_> {
     }
 
     /// Saturates and extracts. Says whether a one-way step was taken.
-    fn round(&mut self, function: &mut Function, round: Round) -> bool {
-        let Options { target, rules, effort, scramble, .. } = self.options;
+    fn round(&mut self, function: &mut Function, round: Round, effort: u8) -> bool {
+        let Options { target, rules, scramble, .. } = self.options;
         let cfg = function.cfg();
         let analysis = facts::analyze(function, &cfg);
         let saturated = match egraph::saturate(
@@ -138,7 +162,7 @@ impl Rounds<'_> {
         let strategy = match scramble {
             // Inexact forms are chosen for their accuracy, so they cannot be picked blindly.
             Some(seed) if is_exact => Strategy::Random(*seed),
-            _ => Strategy::Cheapest { effort: *effort, is_exact },
+            _ => Strategy::Cheapest { effort, is_exact },
         };
         let extracted = extract::extract(function, &cfg, &saturated, target, strategy);
         for (rule, count) in extracted.credits {

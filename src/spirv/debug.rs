@@ -11,12 +11,12 @@ pub const VALUE_OPERAND: usize = 3;
 
 impl Editor {
     pub fn debug_op(&self, inst: &Inst) -> Option<DebugOp> {
-        let in_set = inst.op == Op::ExtInst && Some(inst.word(0)) == self.debug_set;
-        DebugOp::from_u32(inst.word(1)).filter(|_| in_set)
+        DebugOp::from_u32(inst.word(1)).filter(|_| inst.op == Op::ExtInst && self.is_debug(inst))
     }
 
     pub fn is_debug(&self, inst: &Inst) -> bool {
-        matches!(inst.op, Op::Line | Op::NoLine) || self.debug_op(inst).is_some()
+        matches!(inst.op, Op::Line | Op::NoLine)
+            || inst.op == Op::ExtInst && Some(inst.word(0)) == self.debug_set
     }
 
     /// The `DebugValue` that says what a declared variable holds once it has no memory.

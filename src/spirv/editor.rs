@@ -43,12 +43,16 @@ impl Editor {
         };
         let (has_volatile_memory, has_invariant_decorations) =
             (uses(Decoration::Volatile), uses(Decoration::Invariant));
+        // Later versions of this set only add to it.
+        let debug_set = of(Op::ExtInstImport)
+            .find(|import| import.string(0).starts_with("NonSemantic.Shader.DebugInfo."))
+            .map(|import| import.id);
         let capabilities = of(Op::Capability).map(|inst| inst.word(0)).collect();
         let (globals, annotations) =
             (std::mem::take(&mut module.globals), std::mem::take(&mut module.annotations));
         let mut editor = Self {
             glsl: module.import("GLSL.std.450"),
-            debug_set: module.import("NonSemantic.Shader.DebugInfo.100"),
+            debug_set,
             module,
             names,
             member_names,

@@ -61,6 +61,19 @@ impl Flow {
         self.index.get(&label).copied().unwrap_or_default()
     }
 
+    /// For each block, whether it is in a continue construct.
+    pub fn continue_constructs(&self, function: &Function) -> Vec<bool> {
+        let mut inside = vec![false; function.blocks.len()];
+        for &at in &self.structured_order {
+            inside[at.index()] = self.construct(at).is_some_and(|header: BlockId| {
+                let target = function.blocks[header.index()].declared_exits().nth(1);
+                inside[header.index()]
+                    || target.is_some_and(|target| self.cfg.dominates(self.block(target), at))
+            });
+        }
+        inside
+    }
+
     /// The header of the innermost construct that holds `block`, other than its own.
     pub fn construct(&self, block: BlockId) -> Option<BlockId> {
         self.constructs[block.index()]

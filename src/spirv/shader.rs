@@ -12,7 +12,7 @@ use super::sweep::{sweep_declarations, sweep_function};
 use super::tidy::tidy;
 use super::{Function, Module, Op, matrices, prepare};
 use crate::assume::Assumptions;
-use crate::ir::{self, Ty, Value};
+use crate::ir::{self, BlockId, Ty, Value};
 
 /// Why a module that could be read is left as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -133,11 +133,17 @@ impl Shader {
             tidy(editor, function)?;
         }
         sweep_function(editor, function);
-        if function.is_in_ssa_form(&Flow::new(function)) {
-            Ok(())
-        } else {
-            Err(Unsupported::Dominance)
+        unsign_negative_indices(editor, function);
+        let flow = Flow::new(function);
+        let mut blocks = function.blocks.iter().zip(flow.continue_constructs(function)).zip(0..);
+        if blocks.any(|((block, in_continue), at)| {
+            in_continue
+                && flow.cfg.is_reachable(BlockId(at))
+                && block.terminator.op == Op::Unreachable
+        }) {
+            return Err(Unsupported::ControlFlow);
         }
+        if function.is_in_ssa_form(&flow) { Ok(()) } else { Err(Unsupported::Dominance) }
     }
 
     pub fn finish(mut self) -> Result<Vec<u32>, Unsupported> {
@@ -148,6 +154,20 @@ impl Shader {
         }
         sweep_declarations(&mut module);
         Ok(module.write())
+    }
+}
+
+/// An index that a branch guards may fold to a negative constant, which is not valid.
+fn unsign_negative_indices(editor: &mut Editor, function: &mut Function) {
+    let chains = function
+        .insts_mut()
+        .filter(|inst| matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain));
+    for index in chains.flat_map(|chain| chain.ids_mut().skip(1)) {
+        if let Some(negative) =
+            editor.constant_value(*index).filter(|constant| constant.as_signed() < 0)
+        {
+            *index = editor.plain_constant(negative);
+        }
     }
 }
 

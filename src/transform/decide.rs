@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::facts::{Analysis, Facts, FloatFacts, analyze, may_wrap};
-use crate::ir::{Const, Def, Function, Node, Op, Value};
+use crate::ir::{Const, Def, Function, Node, Op, Uniformity, Value};
 
 /// Replaces each operation that is constant, or equal to one operand, wherever it is used,
 /// and makes the divisions of numbers that are not negative there unsigned.
@@ -23,6 +23,8 @@ pub fn decide(function: &mut Function) -> bool {
         let is_natural = |arg: &Facts| arg.int().is_some_and(|int| int.smin >= 0);
         let op = match node.op {
             _ if node.flags.is_relaxed() || !args.iter().all(is_natural) => return None,
+            // The driver folds it anyway, and how a loop counts decides whether it unrolls.
+            _ if analysis.everywhere(old).uniformity == Uniformity::Constant => return None,
             Op::SDiv => Op::UDiv,
             Op::SRem | Op::SMod => Op::URem,
             _ => return None,

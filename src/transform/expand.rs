@@ -1,7 +1,7 @@
 //! Spells compound float operations out as drivers do, so that algebra sees
 //! their parts; and puts back those that it left whole.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::{LN_2, LOG2_E, TAU};
 
 use rustc_hash::FxHashMap;
 
@@ -14,6 +14,9 @@ pub fn expand(function: &mut Function) -> Expansions {
     let mut expanded = Vec::new();
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
+        if let Some(simpler) = without_zero(function, node) {
+            return Some(simpler);
+        }
         let known = function.value_count();
         let parts = spell_out(function, node)?;
         expanded.push(node.clone());
@@ -51,12 +54,38 @@ pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
                 whole.args.iter_mut().for_each(|arg| *arg = *rebuilt.get(arg).unwrap_or(arg));
                 whole
             }
-            None => as_quotient(function, node).unwrap_or_else(|| node.clone()),
+            None => as_quotient(function, node)
+                .or_else(|| in_radians(function, node))
+                .unwrap_or_else(|| node.clone()),
         };
         let new = function.add(new);
         rebuilt.insert(old, new);
         Some(new)
     });
+}
+
+/// `x * 0` and `x + 0`, as they come from constant vectors and matrices. Drivers drop them first of all.
+fn without_zero(function: &Function, node: &Node) -> Option<Value> {
+    let &[a, b] = node.args.as_slice().first_chunk().filter(|_| node.flags == Flags::FAST)?;
+    let is_zero = |value: Value| {
+        function.as_const(value).is_some_and(|zero| zero.ty.is_float() && zero.as_float() == 0.0)
+    };
+    match (node.op, is_zero(a), is_zero(b)) {
+        (Op::FMul, true, _) | (Op::FAdd | Op::FSub, _, true) => Some(a),
+        (Op::FMul, _, true) | (Op::FAdd, true, _) => Some(b),
+        _ => None,
+    }
+}
+
+/// `sin(x / 2π * 2π)` as `sin(x)`.
+fn in_radians(function: &Function, node: &Node) -> Option<Node> {
+    let op = [(Op::SinTurns, Op::Sin), (Op::CosTurns, Op::Cos)]
+        .into_iter()
+        .find(|pair| pair.0 == node.op)?
+        .1;
+    let scaled = function.as_node(node.args[0]).filter(|scaled| scaled.op == Op::FMul)?;
+    let is_turn = (function.as_const(scaled.args[1])?.as_float() * TAU - 1.0).abs() < 1e-7;
+    is_turn.then(|| Node::new(op, node.ty, &scaled.args[..1]).with_flags(node.flags & scaled.flags))
 }
 
 /// `a * (1 / b)` as `a / b`, which is as cheap on a device and rounds once elsewhere.

@@ -3,6 +3,7 @@
 mod common;
 mod lavapipe;
 
+mod algebra;
 mod batch;
 mod cases;
 mod examples;
@@ -13,5 +14,6 @@ mod measure;
 mod opt;
 mod reports;
 mod rewrites;
+mod spirv;
 mod verify;
 mod wgsl;

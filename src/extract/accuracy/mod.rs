@@ -6,6 +6,7 @@
 //! compared with the original's.
 
 mod guards;
+mod hashes;
 mod samples;
 
 use std::cmp::Reverse;
@@ -18,19 +19,19 @@ use super::graph::Form;
 use super::selection::{Mark, Selection};
 use crate::egraph::{ClassId, Term};
 use crate::facts::Facts;
-use crate::ir::{Function, Op};
-use samples::{COUNT, Regime, Samples};
+use crate::ir::{Function, Source, Value};
+use samples::{COUNT, Samples};
 
 /// An error is fine if it is this small beside the value...
 const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
 /// ...or at most this many times the original's.
 const ERROR_FACTOR: f64 = 8.0;
+/// Above one, the error allowed grows only this fast: a texture repeats, however large its coordinate.
+const LARGE_RELATIVE_ERROR: f64 = 1.0 / 2097152.0;
 /// How many samples may miss both, over all moves in a function.
-const ALLOWED_MISSES: u32 = 1;
+const ALLOWED_MISSES: u32 = COUNT as u32 / 100;
 /// A change is followed through this many classes, and judged where it has got to.
 const HORIZON: usize = 256;
-/// A `fract` whose operand is typically this far off amplifies rounding, as hashes do.
-const HASH_ERROR: f64 = 1.0 / 8192.0;
 
 /// Which program is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,10 +53,14 @@ pub struct Accuracy {
     outcomes: [FxHashMap<ClassId, Outcome>; 3],
     /// What feeds a hash, and must stay as written. Found when first needed.
     frozen: Option<FxHashSet<ClassId>>,
+    /// What opaque arithmetic reads. It may amplify rounding, unseen.
+    hidden: Vec<ClassId>,
+    /// The phis after branches, in order, each with its inputs and a seed for its block.
+    joins: Vec<(ClassId, Vec<ClassId>, u64)>,
     /// What flows into a phi, and so may reach anything.
     carried: FxHashSet<ClassId>,
     /// The samples that accepted moves have missed on.
-    misses: u128,
+    misses: Misses,
 }
 
 impl Accuracy {
@@ -63,7 +68,21 @@ impl Accuracy {
         let inputs = function.uses.iter().filter(|used| !used.is_root);
         let carried =
             inputs.filter_map(|used| *selection.graph.class_of.get(used.value.index())?).collect();
-        Self { outcomes: Default::default(), frozen: None, carried, misses: 0 }
+        let operands = function.leaves.iter().flat_map(|leaf| match &leaf.source {
+            Source::Opaque(operands) => &operands[..],
+            _ => &[],
+        });
+        let hidden = operands
+            .filter_map(|&used| *selection.graph.class_of.get(function[used].value.index())?)
+            .collect();
+        Self {
+            outcomes: Default::default(),
+            frozen: None,
+            hidden,
+            joins: joins(selection, function),
+            carried,
+            misses: Misses::default(),
+        }
     }
 
     /// Whether the changes since `mark` may stay. If so, they become the current program.
@@ -71,6 +90,7 @@ impl Accuracy {
         let changed: Vec<ClassId> =
             selection.changed_since(mark).filter(|&class| selection.is_live(class)).collect();
         if self.frozen.is_none() {
+            self.sample_joins(selection);
             self.frozen = Some(self.find_hashes(selection));
         }
         if changed
@@ -82,7 +102,7 @@ impl Accuracy {
         let mut replaced = Vec::new();
         let misses = self
             .follow(selection, &changed, &mut replaced)
-            .filter(|misses| misses.count_ones() <= ALLOWED_MISSES);
+            .filter(|misses| misses.count() <= ALLOWED_MISSES);
         selection.work += 8 * replaced.len() as u64;
         match misses {
             Some(misses) => self.misses = misses,
@@ -99,13 +119,30 @@ impl Accuracy {
         misses.is_some()
     }
 
+    /// Gives each phi the samples of its inputs, so that zeros and infinities flow through it.
+    fn sample_joins(&mut self, selection: &Selection<'_>) {
+        for (phi, inputs, seed) in std::mem::take(&mut self.joins) {
+            let inputs: Vec<Samples> = inputs
+                .into_iter()
+                .map(|input| self.outcome(selection, input, Run::Original, None).samples)
+                .collect();
+            let outcome = Outcome {
+                samples: samples::pick(&inputs, seed),
+                facts: selection.graph[phi].facts,
+            };
+            self.outcomes
+                .iter_mut()
+                .for_each(|known| _ = known.entry(phi).or_insert(outcome.clone()));
+        }
+    }
+
     /// Recomputes the changed classes and their users. Gives the samples that miss, or `None` for a veto.
     fn follow(
         &mut self,
         selection: &Selection<'_>,
         changed: &[ClassId],
         replaced: &mut Vec<(ClassId, Option<Outcome>)>,
-    ) -> Option<u128> {
+    ) -> Option<Misses> {
         let mut queue: BinaryHeap<_> =
             changed.iter().map(|&class| Reverse((selection.state(class).height, class))).collect();
         let mut seen: FxHashSet<ClassId> = changed.iter().copied().collect();
@@ -157,12 +194,12 @@ impl Accuracy {
                 }
             }
             if is_observed {
-                misses |= missed(
+                misses.add(
                     &self.outcome(selection, class, Run::Precise, None).samples,
                     &original.samples,
                     &new.samples,
                 )?;
-                (misses.count_ones() <= ALLOWED_MISSES).then_some(())?;
+                (misses.count() <= ALLOWED_MISSES).then_some(())?;
             }
         }
         Some(misses)
@@ -219,33 +256,25 @@ impl Accuracy {
         }
         known[&root].clone()
     }
+}
 
-    /// The classes of the original whose rounding a `fract` or a modulo turns into the result.
-    fn find_hashes(&mut self, selection: &Selection<'_>) -> FxHashSet<ClassId> {
-        let original = |class: ClassId| &selection.graph[class].forms[0];
-        let mut stack = Vec::new();
-        for class in selection.graph.ids().filter(|&class| original(class).is_original) {
-            if matches!(original(class).op(), Some(Op::Fract | Op::Floor | Op::FMod | Op::FRem)) {
-                let operand = original(class).children[0];
-                let [precise, rounded] = [Run::Precise, Run::Original]
-                    .map(|run| self.outcome(selection, operand, run, None).samples);
-                let tame = (0..COUNT).filter(|&at| samples::regime(at) == Regime::Unit);
-                if tame.clone().filter(|&at| (precise[at] - rounded[at]).abs() > HASH_ERROR).count()
-                    * 3
-                    > tame.count()
-                {
-                    stack.push(class);
-                }
-            }
-        }
-        let mut frozen = FxHashSet::default();
-        while let Some(class) = stack.pop() {
-            if selection.graph[class].ty.is_float() && frozen.insert(class) {
-                stack.extend(original(class).children.iter().copied());
-            }
-        }
-        frozen
-    }
+fn joins(selection: &Selection<'_>, function: &Function) -> Vec<(ClassId, Vec<ClassId>, u64)> {
+    let (cfg, class_of) = (selection.graph.cfg, selection.graph.class_of);
+    let join = |value: Value| {
+        let leaf = function
+            .as_leaf(value)
+            .filter(|leaf| leaf.ty.is_float() && matches!(leaf.source, Source::Phi(_)))?;
+        let inputs = function
+            .reachable_inputs(leaf, cfg)
+            .map(|input| class_of[function[input].value.index()]);
+        let inputs: Vec<ClassId> = inputs.collect::<Option<_>>()?;
+        let is_join =
+            cfg.innermost_loop(leaf.at.block) != Some(leaf.at.block) && !inputs.is_empty();
+        is_join.then_some((class_of[value.index()]?, inputs, u64::from(cfg.rank(leaf.at.block))))
+    };
+    let mut joins: Vec<_> = function.values().filter_map(join).collect();
+    joins.sort_by_key(|&(_, _, rank)| rank);
+    joins
 }
 
 fn is_followed(selection: &Selection<'_>, class: ClassId, form: &Form) -> bool {
@@ -257,16 +286,27 @@ fn is_followed(selection: &Selection<'_>, class: ClassId, form: &Form) -> bool {
     }
 }
 
-/// The samples on which `new` is too far off, or `None` if it has a new NaN or infinity.
-fn missed(precise: &Samples, original: &Samples, new: &Samples) -> Option<u128> {
-    let mut misses = 0;
-    for at in (0..COUNT).filter(|&at| {
-        new[at] != original[at] && original[at].is_finite() && precise[at].is_finite()
-    }) {
-        new[at].is_finite().then_some(())?;
-        let allowed = (RELATIVE_ERROR * precise[at].abs())
-            .max(ERROR_FACTOR * (original[at] - precise[at]).abs());
-        misses |= u128::from((new[at] - precise[at]).abs() > allowed) << at;
+/// A set of samples.
+#[derive(Clone, Copy, Default)]
+struct Misses([u64; COUNT / 64]);
+
+impl Misses {
+    fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
     }
-    Some(misses)
+
+    /// Adds the samples on which `new` is too far off. Gives `None` if it has a new NaN or infinity.
+    fn add(&mut self, precise: &Samples, original: &Samples, new: &Samples) -> Option<()> {
+        for at in (0..COUNT).filter(|&at| new[at] != original[at] && !original[at].is_nan()) {
+            let (precise, original, new) = (precise[at], original[at], new[at]);
+            if new.is_nan() || new.is_infinite() && original.is_finite() && precise.is_finite() {
+                return None;
+            }
+            let allowed = (RELATIVE_ERROR * precise.abs().min(1.0))
+                .max(LARGE_RELATIVE_ERROR * precise.abs())
+                .max(ERROR_FACTOR * (original - precise).abs());
+            self.0[at / 64] |= u64::from((new - precise).abs() > allowed) << (at % 64);
+        }
+        Some(())
+    }
 }

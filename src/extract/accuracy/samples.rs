@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::facts::Facts;
 use crate::ir::{Const, Op, Ty, evaluate};
 
-pub const COUNT: usize = 128;
+pub const COUNT: usize = 512;
 
 /// Booleans are 0 or 1, and integers are read with their sign.
 pub type Samples = Rc<[f64; COUNT]>;
@@ -22,11 +22,13 @@ pub enum Regime {
     /// Any magnitude from 2^-10 to 2^10.
     Wide,
     WidePositive,
+    /// Numbers that people type, whose sums and products tie and cancel exactly.
+    Round,
 }
 
 pub fn regime(sample: usize) -> Regime {
     use Regime::*;
-    [Unit, Wide, WidePositive, Moderate, Wide, Unit, Wide, WidePositive][sample % 8]
+    [Unit, Wide, Moderate, Round, Unit, WidePositive, Moderate][sample % 7]
 }
 
 /// Whether samples follow an operation through, rather than start afresh from its result.
@@ -50,7 +52,10 @@ pub fn draw(facts: &Facts, seed: u64) -> Samples {
         let value = match regime(sample) {
             _ if sample.is_multiple_of(3) && random.u8(..8) == 0 => 0.0,
             Regime::Unit => random.f64(),
-            Regime::Moderate => 2.0 * sign * random.f64(),
+            Regime::Round if random.bool() => {
+                [0.0, 0.25, 0.5, 1.0, 1.0, 2.0, 3.0, -1.0][random.u8(..8) as usize]
+            }
+            Regime::Moderate | Regime::Round => 2.0 * sign * random.f64(),
             Regime::Wide => sign * wide,
             Regime::WidePositive => wide,
         };
@@ -70,6 +75,12 @@ pub fn draw(facts: &Facts, seed: u64) -> Samples {
         }
     };
     Rc::new(std::array::from_fn(one))
+}
+
+/// For each sample, that of one of `inputs`. Equal seeds pick alike.
+pub fn pick(inputs: &[Samples], seed: u64) -> Samples {
+    let mut random = fastrand::Rng::with_seed(seed);
+    Rc::new(std::array::from_fn(|at| inputs[random.u32(..inputs.len() as u32) as usize][at]))
 }
 
 pub fn constant(constant: Const) -> Samples {

@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::factor::{Factor, Product, Sum};
-use super::window::{Reading, Window};
+use super::factor::{Factor, Product, Sum, Tier};
+use super::window::Reading;
 use crate::egraph::ClassId;
 use crate::extract::graph::Children;
 use crate::extract::selection::Selection;
@@ -20,7 +20,6 @@ type Signed = (Expression, bool);
 
 pub struct Builder<'a, 's> {
     pub selection: &'a mut Selection<'s>,
-    pub window: &'a Window,
     pub reading: &'a Reading,
     pub lane: usize,
 }
@@ -37,25 +36,27 @@ impl Builder<'_, '_> {
     }
 
     fn op(&self, real: Op, whole: Op) -> Op {
-        if self.window.ring.is_real() { real } else { whole }
+        if self.reading.setting.ring.is_real() { real } else { whole }
     }
 
     fn class(&mut self, expression: Expression) -> Option<ClassId> {
         match expression {
             Expression::Class(class) => Some(class),
             Expression::Apply(op, children) => {
-                self.selection.class_for(op, self.window.ring.0, children)
+                self.selection.class_for(op, self.reading.setting.ring.0, children)
             }
         }
     }
 
     /// The sum, or its negation if `flip`. The recursion follows the plan.
     fn sum(&mut self, plan: &Sum, flip: bool) -> Option<Signed> {
-        let ring = self.window.ring;
+        let ring = self.reading.setting.ring;
         let mut addends: SmallVec<[&Product; 8]> = plan.addends.iter().collect();
         // Drivers fold a constant that is added last into the address of a load.
-        if !ring.is_real() && addends.first().is_some_and(|first| first.factors.is_empty()) {
-            addends.rotate_left(1);
+        let constants = addends.iter().take_while(|addend| addend.tier == Tier::Constant).count();
+        if !ring.is_real() && constants < addends.len() {
+            addends[..constants].reverse();
+            addends.rotate_left(constants);
         }
         let is_negative = |addend: &Product| ring.is_negative(addend.coefficient) != flip;
         let needs_sign = addends.iter().all(|addend| is_negative(addend));
@@ -96,7 +97,7 @@ impl Builder<'_, '_> {
         is_negative: bool,
         is_sign_wanted: bool,
     ) -> Option<Signed> {
-        let (ring, setting) = (self.window.ring, &self.reading.setting);
+        let (ring, setting) = (self.reading.setting.ring, &self.reading.setting);
         let (multiply, magnitude) = (self.op(Op::FMul, Op::IMul), ring.magnitude(plan.coefficient));
         let mut is_negative = is_negative;
         let mut operands: SmallVec<[ClassId; 4]> = SmallVec::new();
@@ -117,7 +118,7 @@ impl Builder<'_, '_> {
             let mut classes: SmallVec<[ClassId; 4]> = SmallVec::new();
             for factor in run {
                 classes.push(match factor {
-                    Factor::Atom(atom) => self.window.lanes(self.reading.atoms[*atom].0)[self.lane],
+                    Factor::Atom(atom) => self.reading.atoms[*atom].0[self.lane],
                     Factor::Sum(sum) => {
                         let positives = sum
                             .addends
@@ -151,7 +152,7 @@ impl Builder<'_, '_> {
 
     /// Multiplies from the left, after pairing operands whose product the program already has.
     fn chain(&mut self, op: Op, mut operands: SmallVec<[ClassId; 4]>) -> Option<Expression> {
-        let ty = self.window.ring.0;
+        let ty = self.reading.setting.ring.0;
         while operands.len() > 2 {
             let pairs = (1..operands.len())
                 .flat_map(|second| (0..second).map(move |first| (first, second)));

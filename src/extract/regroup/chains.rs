@@ -5,7 +5,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Expression;
+use super::{Expression, MARGIN};
 use crate::egraph::{ClassId, Term};
 use crate::extract::search::Search;
 use crate::ir::{Flags, Op};
@@ -52,5 +52,5 @@ pub fn straighten(search: &mut Search<'_>, root: ClassId) {
     chain.and_then(|chain| {
         search.selection.adopt_new(root, Expression::Apply(op, smallvec![chain, *last]))
     });
-    search.conclude(mark);
+    search.conclude(mark, MARGIN);
 }

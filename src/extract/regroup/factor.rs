@@ -60,6 +60,17 @@ pub struct Sum {
     pub cost: Cost,
 }
 
+impl Sum {
+    /// How often the plan reads an atom.
+    pub fn reads(&self, atom: usize) -> usize {
+        let of_factor = |factor: &Factor| match factor {
+            Factor::Atom(other) => usize::from(*other == atom),
+            Factor::Sum(sum) => sum.reads(atom),
+        };
+        self.addends.iter().flat_map(|addend| &addend.factors).map(of_factor).sum()
+    }
+}
+
 /// Plans that were already made. Shaders repeat the same shapes.
 #[derive(Default)]
 pub struct Plans(FxHashMap<Setting, FxHashMap<Polynomial, Rc<Sum>>>);

@@ -7,6 +7,7 @@
 
 mod build;
 mod chains;
+mod divisors;
 mod factor;
 mod polynomial;
 mod window;
@@ -14,17 +15,25 @@ mod window;
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
+use super::graph::Form;
 use super::search::Search;
 use crate::egraph::ClassId;
-use crate::ir::Function;
-use crate::target::INSTRUCTION;
+use crate::ir::{Function, Op};
+use crate::target::{Cost, INSTRUCTION};
 use build::Builder;
 pub(super) use build::Expression;
 use factor::Plans;
-use window::{Cut, Lanes, Window, can_open};
+use window::{Cut, Lanes, Reading, Window, can_open};
 
 /// The most lanes that are regrouped together.
 const MAX_LANES: usize = 16;
+
+/// How far below a vector of the source its operands are taken as vectors too.
+const INNER_DEPTH: u32 = 2;
+/// A grouping must save this much, since the driver will not do exactly what the model says.
+const MARGIN: Cost = INSTRUCTION / 4;
+/// How many cheaper groupings of one window may be refused for their accuracy.
+const MAX_VETOES: usize = 3;
 
 pub struct Regrouper {
     /// Floats are regrouped in the algebra round, and integers in the exact one.
@@ -33,6 +42,8 @@ pub struct Regrouper {
     /// The lanes of the source's vectors.
     vectors: Vec<Lanes>,
     plans: Plans,
+    /// The fingerprints of the windows that were tried.
+    tried: FxHashSet<u64>,
     random: fastrand::Rng,
 }
 
@@ -48,6 +59,7 @@ impl Regrouper {
             random_cuts,
             vectors,
             plans: Plans::default(),
+            tried: FxHashSet::default(),
             random: fastrand::Rng::with_seed(0),
         }
     }
@@ -72,6 +84,27 @@ impl Regrouper {
         }
     }
 
+    /// Takes forms that cost the same but bring sums and products into view.
+    /// Those that lead nowhere are dropped again, since the original is a little cheaper.
+    pub fn expose(&self, search: &mut Search<'_>) {
+        for class in search.selection.live_classes() {
+            let exposes = |form: &Form| {
+                let is_arithmetic =
+                    |form: &Form| matches!(form.op(), Some(Op::FAdd | Op::FSub | Op::FMul));
+                let is_new = |&child: &ClassId| {
+                    !search.selection.is_live(child)
+                        && is_arithmetic(&search.selection.graph[child].forms[0])
+                };
+                let is_closed =
+                    matches!(search.selection.form(class).op(), Some(Op::SToF | Op::Sin | Op::Cos));
+                is_closed && (is_arithmetic(form) || form.children.iter().any(is_new))
+            };
+            if let Some(choice) = search.selection.graph[class].forms.iter().position(exposes) {
+                search.try_form(class, choice, -INSTRUCTION / 16);
+            }
+        }
+    }
+
     fn is_eligible(&self, search: &Search<'_>, class: ClassId) -> bool {
         let selection = &search.selection;
         selection.is_live(class)
@@ -79,32 +112,40 @@ impl Regrouper {
             && can_open(selection, class)
     }
 
-    /// The source's vectors, and the classes that apply one operation to a common operand.
+    /// The source's vectors and those inside their compound operations, and the
+    /// classes that apply one operation to a common operand.
     fn teams(&self, search: &Search<'_>, live: &[ClassId]) -> Vec<Lanes> {
         let selection = &search.selection;
-        let siblings = live
-            .iter()
-            .filter(|&&class| selection.graph[class].constant.is_none())
-            .map(|&class| &selection.state(class).users);
+        let op = |lane: ClassId| selection.form(lane).op();
+        let is_variable = |class: &&ClassId| selection.graph[**class].constant.is_none();
+        let siblings =
+            live.iter().filter(is_variable).map(|&class| (&selection.state(class).users, 0));
+        let all = self.vectors.iter().map(|vector| (vector, INNER_DEPTH)).chain(siblings);
+        let mut pending: Vec<(Lanes, u32)> = all
+            .filter(|(lanes, _)| (2..=MAX_LANES).contains(&lanes.len()))
+            .map(|(lanes, depth)| (lanes.clone(), depth))
+            .collect();
+        pending.reverse();
         let mut teams = Vec::new();
         let mut seen = FxHashSet::default();
-        for lanes in self
-            .vectors
-            .iter()
-            .chain(siblings)
-            .filter(|lanes| (2..=MAX_LANES).contains(&lanes.len()))
-        {
-            let mut lanes: Lanes =
-                lanes.iter().copied().filter(|&lane| self.is_eligible(search, lane)).collect();
-            lanes.sort_unstable_by_key(|&lane| (selection.form(lane).op(), lane));
+        while let Some((mut lanes, depth)) = pending.pop() {
+            lanes.retain(|lane| selection.is_live(*lane) && op(*lane).is_some());
+            lanes.sort_unstable_by_key(|&lane| (op(lane), lane));
             lanes.dedup();
-            let alike = lanes.chunk_by(|&a, &b| selection.form(a).op() == selection.form(b).op());
-            teams.extend(
-                alike
-                    .filter(|team| team.len() > 1)
-                    .map(Lanes::from_slice)
-                    .filter(|team| seen.insert(team.clone())),
-            );
+            for team in lanes.chunk_by(|&a, &b| op(a) == op(b)).filter(|team| team.len() > 1) {
+                if !seen.insert(Lanes::from_slice(team)) {
+                    continue;
+                }
+                if team.iter().all(|&lane| self.is_eligible(search, lane)) {
+                    teams.push(Lanes::from_slice(team));
+                }
+                for position in (0..selection.form(team[0]).children.len()).filter(|_| depth > 0) {
+                    pending.push((
+                        team.iter().map(|&lane| selection.form(lane).children[position]).collect(),
+                        depth - 1,
+                    ));
+                }
+            }
         }
         teams.sort_by_key(|team| team.iter().map(|&lane| selection.state(lane).height).max());
         teams
@@ -117,16 +158,50 @@ impl Regrouper {
                 return;
             }
             let window = Window::new(&search.selection, root);
-            let cuts = window.cuts(self.random_cuts, &mut self.random);
-            let is_gain = |&cut: &Cut| {
-                let mark = search.selection.mark();
-                let limit = window.cost_within(&search.selection, cut)
-                    + search.selection.graph.weigh(root[0], INSTRUCTION / 2);
-                self.propose(search, &window, cut, Some(limit));
-                search.conclude(mark)
-            };
-            if !cuts.iter().rev().any(is_gain) {
+            if !self.tried.insert(window.fingerprint(&search.selection)) {
                 return;
+            }
+            let cuts = window.cuts(self.random_cuts, &mut self.random);
+            let mut offers: Vec<(Cost, Reading)> = Vec::new();
+            cuts.into_iter().for_each(|cut| self.appraise(search, &window, cut, &mut offers));
+            offers.sort_by_key(|&(cost, _)| cost);
+            let is_accepted = |(_, reading): &(Cost, Reading)| {
+                let mark = search.selection.mark();
+                self.propose(search, root, reading, Cost::MAX);
+                search.conclude(mark, MARGIN)
+            };
+            if !offers.iter().take(MAX_VETOES).any(is_accepted) {
+                return;
+            }
+        }
+    }
+
+    /// Adds the readings of one cut that would make the program cheaper, with its cost then.
+    fn appraise(
+        &mut self,
+        search: &mut Search<'_>,
+        window: &Window,
+        cut: Cut,
+        offers: &mut Vec<(Cost, Reading)>,
+    ) {
+        search.selection.work += u64::from(cut.count_ones());
+        let Some(reading) = window.read(&search.selection, cut) else { return };
+        let (root, doomed) = (window.lanes(0), window.doomed(cut));
+        let freed: Cost = doomed.iter().map(|&class| search.selection.state(class).cost).sum();
+        let limit = freed + search.selection.graph.weigh(root[0], INSTRUCTION / 2);
+        let may_divide = root.len() == 1 && window.ring.is_real() && freed > 3 * INSTRUCTION / 2;
+        let others = if may_divide {
+            divisors::resubstitutions(&search.selection, &reading, &doomed)
+        } else {
+            Vec::new()
+        };
+        for reading in [reading].into_iter().chain(others) {
+            let mark = search.selection.mark();
+            self.propose(search, root, &reading, limit);
+            let cost = search.selection.total();
+            search.selection.undo(mark);
+            if cost < mark.cost - MARGIN && offers.iter().all(|&(known, _)| known != cost) {
+                offers.push((cost, reading));
             }
         }
     }
@@ -171,31 +246,32 @@ impl Regrouper {
         for top in tops {
             if self.is_eligible(search, top) {
                 let window = Window::new(&search.selection, &smallvec![top]);
-                self.propose(search, &window, window.cut_through(shared), None);
+                if let Some(reading) = window.read(&search.selection, window.cut_through(shared)) {
+                    self.propose(search, window.lanes(0), &reading, Cost::MAX);
+                }
             }
         }
-        search.conclude(mark);
+        search.conclude(mark, MARGIN);
     }
 
-    /// Switches a window's root to a new plan, unless that is estimated to cost more than `limit`.
+    /// Switches `root` to a new plan, unless that is estimated to cost more than `limit`.
     fn propose(
         &mut self,
         search: &mut Search<'_>,
-        window: &Window,
-        cut: Cut,
-        limit: Option<i64>,
+        root: &Lanes,
+        reading: &Reading,
+        limit: Cost,
     ) -> Option<()> {
         let selection = &mut search.selection;
-        selection.work += u64::from(cut.count_ones());
-        let reading = window.read(selection, cut)?;
         let (plan, steps) = self.plans.get(&reading.setting, &reading.polynomial);
-        selection.work += 8 * u64::from(steps);
-        let root = window.lanes(0);
-        if limit.is_some_and(|limit| selection.graph.weigh(root[0], plan.cost) > limit) {
+        selection.work += 1 + 8 * u64::from(steps);
+        // `(x - a) / w` is an infinity at w = 0, which a clamp mends; `x / w - a / w` is a NaN.
+        let spreads_pole = || reading.poles.iter().any(|&(atom, reads)| plan.reads(atom) > reads);
+        if selection.graph.weigh(root[0], plan.cost) > limit || spreads_pole() {
             return None;
         }
         for (lane, &class) in root.iter().enumerate() {
-            let expression = Builder { selection, window, reading: &reading, lane }.build(&plan)?;
+            let expression = Builder { selection, reading, lane }.build(&plan)?;
             selection.adopt_new(class, expression)?;
         }
         Some(())

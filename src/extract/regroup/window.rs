@@ -17,7 +17,7 @@ pub type Cut = u64;
 pub type Lanes = SmallVec<[ClassId; 4]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Add,
     Subtract,
     Multiply,
@@ -43,15 +43,18 @@ pub struct Window {
 }
 
 /// A window's root as a polynomial.
+#[derive(Clone)]
 pub struct Reading {
     pub polynomial: Polynomial,
     pub setting: Setting,
-    /// Each atom's place, and whether it is the reciprocal of that.
-    pub atoms: SmallVec<[(usize, bool); 8]>,
+    /// Each atom's classes, and whether it is the reciprocal of those.
+    pub atoms: Vec<(Lanes, bool)>,
+    /// The atoms that are infinite where some divisor is zero, and how often the window reads each.
+    pub poles: SmallVec<[(usize, usize); 2]>,
 }
 
 /// The operation of a class, if regrouping may open it.
-fn kind_of(selection: &Selection<'_>, class: ClassId) -> Option<Kind> {
+pub fn kind_of(selection: &Selection<'_>, class: ClassId) -> Option<Kind> {
     let form = selection.form(class);
     let egraph::Term::Op { op, flags, .. } = form.term else { return None };
     let is_loose = flags == Flags::FAST && selection.graph[class].ty != crate::ir::Ty::F16;
@@ -129,6 +132,21 @@ impl Window {
         Self { ring: Ring(selection.graph[root[0]].ty), places }
     }
 
+    /// Differs, but for a rare collision, whenever the window or its surroundings do.
+    pub fn fingerprint(&self, selection: &Selection<'_>) -> u64 {
+        let users =
+            selection.state(self.lanes(0)[0]).users.iter().fold(0, |all, user| all ^ user.0);
+        let of_place = |place: &'_ Place| {
+            let choice =
+                selection.choice(place.lanes[0]) as u32 * 2 + u32::from(place.is_exclusive);
+            place.lanes.clone().into_iter().map(|lane| lane.0).chain([choice])
+        };
+        let mix = |hash: u64, word: u32| {
+            (hash.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        self.places.iter().flat_map(of_place).fold(mix(1, users), mix)
+    }
+
     pub fn lanes(&self, place: usize) -> &Lanes {
         &self.places[place].lanes
     }
@@ -187,27 +205,17 @@ impl Window {
         self.cut(|at, place| leads >> at & 1 != 0 && (place.is_exclusive || holds(place)))
     }
 
-    /// What would be saved by dropping the operations that `cut` opens.
-    pub fn cost_within(&self, selection: &Selection<'_>, cut: Cut) -> Cost {
-        let opened = self
-            .places
-            .iter()
-            .enumerate()
-            .filter(|(at, place)| cut >> at & 1 != 0 && place.is_exclusive);
-        let of_place = |(_, place): (usize, &Place)| {
-            let distinct =
-                if is_shared(&place.lanes) { &place.lanes[..1] } else { &place.lanes[..] };
-            distinct.iter().map(|&lane| selection.state(lane).cost).sum::<Cost>()
-        };
-        opened.map(of_place).sum()
-    }
-
     pub fn read(&self, selection: &Selection<'_>, cut: Cut) -> Option<Reading> {
-        let mut reader = Reader { window: self, selection, cut, atoms: SmallVec::new(), steps: 0 };
+        let mut reader = Reader {
+            window: self,
+            selection,
+            cut,
+            atoms: SmallVec::new(),
+            reads: [0; MAX_ATOMS],
+            steps: 0,
+        };
         let polynomial = reader.polynomial(0)?;
         let (target, lanes) = (selection.graph.target, self.lanes(0).len() as Cost);
-        let has_scalar_unit =
-            target.scalar_share < 1.0 && (target.has_scalar_floats || !self.ring.is_real());
         let scalar = (INSTRUCTION as f64 * target.scalar_share) as Cost * lanes;
         let weights = [0, scalar.min(INSTRUCTION), INSTRUCTION, INSTRUCTION * lanes];
         let mut setting =
@@ -215,15 +223,74 @@ impl Window {
         for (atom, &(place, is_inverted)) in reader.atoms.iter().enumerate() {
             let lanes = self.lanes(place);
             setting.inverted |= u32::from(is_inverted) << atom;
-            setting.tiers[atom] =
-                match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max()? {
-                    Uniformity::Constant => Tier::Constant,
-                    Uniformity::Uniform if has_scalar_unit => Tier::Uniform,
-                    _ if lanes.len() > 1 && is_shared(lanes) => Tier::Shared,
-                    _ => Tier::Lane,
-                };
+            setting.tiers[atom] = Tier::of(selection, lanes, self.ring);
         }
-        Some(Reading { polynomial, setting, atoms: reader.atoms })
+        let atoms = reader
+            .atoms
+            .iter()
+            .map(|&(place, is_inverted)| (self.lanes(place).clone(), is_inverted));
+        let atoms: Vec<(Lanes, bool)> = atoms.collect();
+        let is_pole = |&atom: &usize| {
+            atoms[atom].0.iter().any(|&lane| {
+                if atoms[atom].1 {
+                    may_be_zero(selection, lane)
+                } else {
+                    has_pole(selection, lane, 2)
+                }
+            })
+        };
+        let poles = (0..atoms.len())
+            .filter(is_pole)
+            .map(|atom| (atom, reader.reads[atom].into()))
+            .collect();
+        Some(Reading { polynomial, setting, atoms, poles })
+    }
+
+    /// The classes that nothing needs once the root no longer does.
+    pub fn doomed(&self, cut: Cut) -> SmallVec<[ClassId; 16]> {
+        let opened = self
+            .places
+            .iter()
+            .enumerate()
+            .filter(|(at, place)| cut >> at & 1 != 0 && place.is_exclusive);
+        opened
+            .flat_map(
+                |(_, place)| {
+                    if is_shared(&place.lanes) { &place.lanes[..1] } else { &place.lanes[..] }
+                },
+            )
+            .copied()
+            .collect()
+    }
+}
+
+impl Tier {
+    pub fn of(selection: &Selection<'_>, lanes: &[ClassId], ring: Ring) -> Self {
+        let target = selection.graph.target;
+        let has_scalar_unit =
+            target.scalar_share < 1.0 && (target.has_scalar_floats || !ring.is_real());
+        match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max() {
+            Some(Uniformity::Constant) => Tier::Constant,
+            Some(Uniformity::Uniform) if has_scalar_unit => Tier::Uniform,
+            _ if lanes.len() > 1 && is_shared(lanes) => Tier::Shared,
+            _ => Tier::Lane,
+        }
+    }
+}
+
+fn may_be_zero(selection: &Selection<'_>, class: ClassId) -> bool {
+    selection.graph[class].facts.float().is_some_and(|range| range.maybe_zero())
+}
+
+/// Whether `class` is a reciprocal of something that may be zero, or within `depth` a multiple of one.
+fn has_pole(selection: &Selection<'_>, class: ClassId, depth: u32) -> bool {
+    let form = selection.form(class);
+    match form.op() {
+        Some(Op::FRcp | Op::Log2) => may_be_zero(selection, form.children[0]),
+        Some(Op::FMul | Op::FNeg) => {
+            depth > 0 && form.children.iter().any(|&child| has_pole(selection, child, depth - 1))
+        }
+        _ => false,
     }
 }
 
@@ -261,6 +328,7 @@ struct Reader<'a> {
     selection: &'a Selection<'a>,
     cut: Cut,
     atoms: SmallVec<[(usize, bool); 8]>,
+    reads: [u8; MAX_ATOMS],
     steps: usize,
 }
 
@@ -277,7 +345,8 @@ impl Reader<'_> {
             .position(|&atom| atom == (place, is_inverted))
             .unwrap_or(self.atoms.len());
         self.atoms.extend((index == self.atoms.len()).then_some((place, is_inverted)));
-        (index < MAX_ATOMS).then(|| Monomial::atom(index))
+        *self.reads.get_mut(index)? += 1;
+        Some(Monomial::atom(index))
     }
 
     fn opened(&self, place: usize) -> Option<&(Kind, SmallVec<[usize; 2]>)> {

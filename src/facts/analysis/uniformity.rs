@@ -24,7 +24,8 @@ pub fn of_values(function: &Function, cfg: &Cfg) -> Vec<Uniformity> {
             Source::Phi(_) => {
                 graph.edges.push((vertex(leaf.at.block), value.0));
                 has_phis[leaf.at.block.index()] = true;
-                (Uniformity::Uniform, function.reachable_inputs(leaf, cfg).collect())
+                // A loop that constants alone control is one that drivers unroll.
+                (Uniformity::Constant, function.reachable_inputs(leaf, cfg).collect())
             }
             Source::Lanes(LaneOp::Shuffle, inputs)
                 if leaf.bounds.uniformity == Uniformity::Varying =>

@@ -33,6 +33,7 @@ pub struct Step {
 struct State {
     /// The block that it is scheduled in, and its rank there.
     place: Option<(BlockId, usize)>,
+    uses: u32,
     /// Its uses that the backward walk has not yet passed.
     pending: u32,
     /// The lanes that it was first asked for with, and the sign wanted.
@@ -74,6 +75,7 @@ pub fn plan(
         .for_each(|lane| states[lane.index()].pending += 1);
     requests.sort_by_key(|request| (cfg.preorder(request.at.block), request.at.index));
 
+    states.iter_mut().for_each(|state| state.uses = state.pending);
     let live = function.live_values(cfg);
     let mut planner =
         Planner { function, cfg, recipes, style, states, live, makers: FxHashMap::default() };
@@ -145,7 +147,11 @@ impl Planner<'_> {
         let covered: Lanes =
             step.results.iter().copied().filter(|&lane| self.can_join(lane, value)).collect();
         covered.into_iter().chain([value]).for_each(|lane| self.finish(lane));
-        step.operands.iter().for_each(|operand| self.demand(operand, signed));
+        for operand in &step.operands {
+            // A matrix is asked for in vectors, if not always in its own columns.
+            let length = if operand.len() > 4 && operand.len() % 3 == 0 { 3 } else { 4 };
+            operand.chunks(length).for_each(|lanes| self.demand(&lanes.into(), signed));
+        }
         Some(step)
     }
 
@@ -187,11 +193,34 @@ impl Planner<'_> {
         };
         let (results, operands) = self.cook(index, is_ready)?;
         let is_input = operands.iter().flatten().any(|&operand| operand == value);
-        (results.contains(&value) && !is_input).then_some(Step {
-            results,
-            operands,
-            signed,
-            recipe: Some(index),
+        (results.contains(&value) && !is_input && !self.shares_a_part(&results, &operands))
+            .then_some(Step { results, operands, signed, recipe: Some(index) })
+    }
+
+    /// Whether other code reads a value inside an instruction. The driver spells the
+    /// instruction out in its own way, and would then compute that value twice.
+    fn shares_a_part(&self, results: &[Value], operands: &[Lanes]) -> bool {
+        let is_placed = |value: &Value| {
+            self.states.get(value.index()).is_some_and(|state| state.place.is_some())
+        };
+        let is_part = |value: &&Value| {
+            is_placed(value)
+                && !results.contains(value)
+                && !operands.iter().any(|lanes| lanes.contains(value))
+        };
+        let mut stack: Vec<Value> = results.iter().copied().filter(is_placed).collect();
+        stack.sort_unstable();
+        stack.dedup();
+        let mut reads: FxHashMap<Value, u32> = FxHashMap::default();
+        while let Some(user) = stack.pop() {
+            for &part in self.function.args(user).iter().filter(is_part) {
+                let count = reads.entry(part).or_default();
+                *count += 1;
+                stack.extend((*count == 1).then_some(part));
+            }
+        }
+        reads.iter().any(|(part, &count)| {
+            self.states[part.index()].uses > count && !self.makers.contains_key(part)
         })
     }
 

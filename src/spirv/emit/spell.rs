@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Capability, Decoration};
 
 use super::Emitter;
 use super::packs::{Step, is_splat};
@@ -65,7 +65,10 @@ impl Emitter<'_> {
             }
         };
         let types = [node.ty, self.ir.ty(node.args[0])];
-        if types.iter().any(|ty| ty.is_float()) && !matches!(node.op, Op::Select | Op::Bitcast) {
+        let is_arithmetic = !matches!(node.op, Op::Select | Op::Bitcast);
+        if types.iter().any(|ty| ty.is_float())
+            && (is_arithmetic || self.editor.has(Capability::FloatControls2))
+        {
             self.modes.restrict(self.editor, id, &types, node.flags);
         }
         if node.flags.contains(Flags::RELAXED) {

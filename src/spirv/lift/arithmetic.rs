@@ -1,9 +1,10 @@
 //! The instructions that dissolve: arithmetic, and those that only move lanes.
 
+use rspirv::spirv::Decoration;
 use smallvec::SmallVec;
 
 use super::{Lifter, Recipe};
-use crate::ir::{self, Bounds, Leaf, Node, Point, Source, Ty};
+use crate::ir::{self, Bounds, Flags, Leaf, Node, Point, Source, Ty};
 use crate::spirv::editor::Editor;
 use crate::spirv::formula::{Builder, Formula, Lanes};
 use crate::spirv::spelling::Spelling;
@@ -32,6 +33,10 @@ impl Lifter<'_> {
     pub(super) fn dissolve(&mut self, inst: &Inst) -> Option<Lanes> {
         let types = self.editor.lanes(inst.ty)?;
         let lanes = match inst.op {
+            // A move has nowhere to keep such flags.
+            _ if self.editor.is_decorated(inst.id, Decoration::FPFastMathMode) => {
+                self.compute(inst, types[0], types.len())?
+            }
             Op::Load => self.known_load(inst)?,
             Op::Undef => types.iter().map(|&ty| self.undefined(ty)).collect(),
             Op::CopyObject | Op::CopyLogical => self.lanes_of(inst.word(0))?,
@@ -101,7 +106,12 @@ impl Lifter<'_> {
         if !types.iter().all(|&ty| self.setting.modes.is_standard(ty)) {
             return None;
         }
-        let flags = self.setting.modes.flags(self.editor, inst.id, &types);
+        let mut flags = self.setting.modes.flags(self.editor, inst.id, &types);
+        // A relaxed integer extends by its type's sign, which the IR does not keep. Full precision is always allowed.
+        let is_promoted = flags.is_relaxed() && types.iter().any(|ty| ty.is_int());
+        if is_promoted {
+            flags = flags.without(Flags::RELAXED);
+        }
         let formula =
             Formula { spelling, flags, ty, count, rows: self.editor.rows(inst.ty).unwrap_or(0) };
 
@@ -126,7 +136,7 @@ impl Lifter<'_> {
         } else if let Some(rows) = self.editor.rows(inst.ty) {
             self.out.function.vectors.extend(lanes.chunks(rows).map(SmallVec::from_slice));
         }
-        if is_compound {
+        if is_compound && !is_promoted {
             let ids = inst.ids().skip(usize::from(inst.op == Op::ExtInst));
             let operand_types = ids.map(|id: Id| self.type_of(id)).collect();
             self.out.origin.recipes.push(Recipe {

@@ -120,18 +120,23 @@ impl Lifter<'_> {
                 && inst.word(1) == Decoration::BuiltIn as u32
                 && inst.word(2) == BuiltIn::WorkgroupSize as u32
         };
-        let size: Id = match self.editor.module.annotations.iter().find(is_override) {
-            Some(decoration) => {
-                let object = self.editor.global(decoration.word(0))?;
-                matches!(object.op, Op::ConstantComposite | Op::SpecConstantComposite)
-                    .then(|| object.word(axis))?
-            }
-            None => match self.execution_mode(entry, ExecutionMode::LocalSize) {
-                Some(literal) => return Some(literal.word(2 + axis).into()),
-                None => self.execution_mode(entry, ExecutionMode::LocalSizeId)?.word(2 + axis),
-            },
+        let of_object = |decoration: &Inst| {
+            let object = self.editor.global(decoration.word(0))?;
+            matches!(object.op, Op::ConstantComposite | Op::SpecConstantComposite)
+                .then(|| object.word(axis))
         };
-        Some(self.editor.constant_value(size)?.bits)
+        // A linked module has several, and does not say whose each is.
+        let mut sizes: Vec<Option<Id>> =
+            self.editor.module.annotations.iter().filter(is_override).map(of_object).collect();
+        let literal = self
+            .execution_mode(entry, ExecutionMode::LocalSize)
+            .map(|mode| u64::from(mode.word(2 + axis)));
+        sizes.extend(
+            self.execution_mode(entry, ExecutionMode::LocalSizeId)
+                .map(|mode| Some(mode.word(2 + axis))),
+        );
+        let known = sizes.into_iter().map(|size| Some(self.editor.constant_value(size?)?.bits));
+        known.collect::<Option<Vec<u64>>>()?.into_iter().chain(literal).max()
     }
 
     /// The source and bounds of one lane of a kept instruction's result.
@@ -150,7 +155,10 @@ impl Lifter<'_> {
             Some((Source::Lanes(LaneOp::Shuffle, vec![input(position)?]), bounds))
         };
         let opaque = |bounds: Bounds| Some((Source::Opaque(Vec::new()), bounds));
-        let from_operands = || Source::Opaque(reads.iter().map(|read| read.first).collect());
+        let from_operands = || {
+            let lanes = |read: &Read| (read.first.index()..).take(self.editor.lane_count(read.ty));
+            Source::Opaque(reads.iter().flat_map(lanes).map(UseId::new).collect())
+        };
         let described = match inst.op {
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst => shuffle(1, uniform),
             Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR => shuffle(0, uniform),
@@ -180,6 +188,9 @@ impl Lifter<'_> {
             | Op::ImageFetch
             | Op::ImageGather
             | Op::ImageRead => self.texel_bounds(inst, lane).and_then(opaque),
+            Op::ExtInst if super::arithmetic::census_name(self.editor, inst).is_some() => {
+                Some((from_operands(), uniform))
+            }
             Op::ImageQuerySizeLod => Some((from_operands(), uniform)),
             Op::UConvert | Op::SConvert | Op::FConvert => opaque(self.widened_bounds(inst)),
             Op::ExtInst

@@ -156,6 +156,8 @@ impl Lifter<'_> {
         let is_plain =
             !self.frozen.contains(&inst.id) && self.editor.has_only(inst.id, &modes::UNDERSTOOD);
         if inst.op == Op::Phi {
+            let is_plain =
+                is_plain && !self.editor.is_decorated(inst.id, Decoration::FPFastMathMode);
             let source =
                 if is_plain { Source::Phi(Vec::new()) } else { Source::Opaque(Vec::new()) };
             let has_leaves = self.define_leaves(inst, Point::start_of(self.at.block), |_, _| {

@@ -3,8 +3,7 @@
 use rspirv::spirv::{Decoration, FunctionControl};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::BlockId;
-use crate::spirv::debug::{DebugOp, DebugState};
+use crate::spirv::debug::{DebugOp, DebugState, VALUE_OPERAND};
 use crate::spirv::editor::Editor;
 use crate::spirv::flow::Flow;
 use crate::spirv::{Block, Function, Id, Inst, Op};
@@ -37,11 +36,19 @@ pub fn inline_calls(
     if !function.insts().any(|inst| callee_of(inst).is_some()) {
         return;
     }
-    let in_continue = continue_constructs(function);
+    let in_continue = Flow::new(function).continue_constructs(function);
     let own_phis: FxHashSet<Id> =
         function.insts().filter(|inst| inst.op == Op::Phi).map(|phi| phi.id).collect();
-    let mut inliner =
-        Inliner { editor, blocks: Vec::new(), variables: Vec::new(), label: 0, insts: Vec::new() };
+    let declared = function.blocks[0].insts.iter().filter(|inst| inst.op == Op::Variable);
+    let whole_variables = function.parameters().chain(declared).map(|inst| inst.id).collect();
+    let mut inliner = Inliner {
+        editor,
+        whole_variables,
+        blocks: Vec::new(),
+        variables: Vec::new(),
+        label: 0,
+        insts: Vec::new(),
+    };
     let mut parents = FxHashMap::default();
     for (block, in_continue) in std::mem::take(&mut function.blocks).into_iter().zip(in_continue) {
         let is_loop_header = block.is_loop_header();
@@ -88,24 +95,12 @@ pub fn inline_calls(
     localize_image_values(editor, function);
 }
 
-/// For each block, whether it is in a continue construct.
-fn continue_constructs(function: &Function) -> Vec<bool> {
-    let flow = Flow::new(function);
-    let mut inside = vec![false; function.blocks.len()];
-    for &at in &flow.structured_order {
-        inside[at.index()] = flow.construct(at).is_some_and(|header: BlockId| {
-            let target = function.blocks[header.index()].declared_exits().nth(1);
-            inside[header.index()]
-                || target.is_some_and(|target| flow.cfg.dominates(flow.block(target), at))
-        });
-    }
-    inside
-}
-
 struct Inliner<'a> {
     editor: &'a mut Editor,
     blocks: Vec<Block>,
     variables: Vec<Inst>,
+    /// The caller's own variables and parameters.
+    whole_variables: FxHashSet<Id>,
     label: Id,
     insts: Vec<Inst>,
 }
@@ -142,6 +137,7 @@ impl Inliner<'_> {
             inst
         };
 
+        let is_parameter = |id: Id| callee.parameters().any(|parameter| parameter.id == id);
         let mut continuation = None;
         for block in &callee.blocks {
             self.label = renamed[&block.label];
@@ -152,6 +148,13 @@ impl Inliner<'_> {
                 }
                 match self.editor.debug_op(&inst) {
                     Some(DebugOp::DebugFunctionDefinition) => continue,
+                    // An argument may be part of a variable, or a value, and cannot be declared.
+                    Some(DebugOp::DebugDeclare)
+                        if is_parameter(original.word(VALUE_OPERAND))
+                            && !self.whole_variables.contains(&inst.word(VALUE_OPERAND)) =>
+                    {
+                        continue;
+                    }
                     Some(DebugOp::DebugScope) => debug.nest(self.editor, &mut inst),
                     _ => {}
                 }

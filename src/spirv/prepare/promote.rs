@@ -31,6 +31,8 @@ struct Variable {
     /// It must be written back before each return.
     is_output: bool,
     is_read: bool,
+    /// Some block needs the value that it had on entry.
+    crosses_blocks: bool,
     escapes: bool,
     stored_in: Vec<BlockId>,
     declarations: Vec<Inst>,
@@ -105,6 +107,7 @@ impl Variable {
             initial: inst.ids().next(),
             is_output: class == StorageClass::Output,
             is_read: false,
+            crosses_blocks: false,
             escapes: false,
             stored_in: Vec::new(),
             declarations: Vec::new(),
@@ -152,6 +155,10 @@ fn trace_uses(
                 let Operand::Id(id) = operand else { continue };
                 let Some((variable, path)) = places.get(id) else { continue };
                 let variable = &mut variables[*variable];
+                let is_overwritten = inst.op == Op::Store && path.is_empty()
+                    || variable.stored_in.last() == Some(&BlockId(at));
+                variable.crosses_blocks |= variable.is_output
+                    || matches!(inst.op, Op::Load | Op::Store) && !is_overwritten;
                 match (inst.op, position) {
                     (Op::Load, 0) if inst.operands.len() == 1 => variable.is_read = true,
                     (Op::Store, 0) if inst.operands.len() == 2 => {
@@ -193,7 +200,7 @@ fn place_phis(
     for (number, variable) in variables
         .iter()
         .enumerate()
-        .filter(|(_, variable)| variable.is_promoted() && variable.is_read)
+        .filter(|(_, variable)| variable.is_promoted() && variable.crosses_blocks)
     {
         let mut stack = variable.stored_in.clone();
         let mut placed = FxHashSet::default();

@@ -131,6 +131,10 @@ impl<'a> Merger<'a> {
     ) -> Option<()> {
         let branch = self.function.blocks[header.index()].terminator.clone();
         let arrivals = self.flow.cfg.predecessors(self.flow.block(merge)).to_vec();
+        // A back edge must keep its target.
+        if self.function.blocks[self.flow.block(merge).index()].is_loop_header() {
+            return None;
+        }
         let joined = self.editor.fresh_id();
         self.function.blocks.push(Block::jumping(joined, region.exit));
 

@@ -1,0 +1,75 @@
+//! Finds what feeds a hash such as `fract(sin(x) * 43758.5)`.
+//!
+//! Its result is made of rounding errors, so no regrouping is accurate enough,
+//! and the original's own error is too large to compare with.
+
+use rustc_hash::FxHashSet;
+
+use super::samples::{self, COUNT, Regime};
+use super::{Accuracy, Run};
+use crate::egraph::ClassId;
+use crate::extract::graph::{Form, Graph};
+use crate::extract::selection::Selection;
+use crate::ir::Op;
+
+/// An operand that is typically this far off, on inputs up to one, has lost its fraction.
+const LOST_FRACTION: f64 = 1.0 / 8192.0;
+/// A constant factor this large moves rounding errors into view; a wave needs less.
+const LARGE_FACTOR: f64 = 1000.0;
+const LARGE_FACTOR_OF_WAVE: f64 = 16.0;
+const FACTOR_DEPTH: usize = 3;
+
+fn original<'a>(graph: &'a Graph<'_>, class: ClassId) -> &'a Form {
+    &graph[class].forms[0]
+}
+
+impl Accuracy {
+    /// The classes that must stay as written.
+    pub(super) fn find_hashes(&mut self, selection: &Selection<'_>) -> FxHashSet<ClassId> {
+        let graph = &selection.graph;
+        let mut stack = std::mem::take(&mut self.hidden);
+        for class in graph.ids() {
+            let form = original(graph, class);
+            if form.is_original
+                && matches!(form.op(), Some(Op::Fract | Op::Floor | Op::FMod | Op::FRem))
+                && (has_large_factor(graph, form.children[0])
+                    || self.loses_fraction(selection, form.children[0]))
+            {
+                stack.push(class);
+            }
+        }
+        let mut frozen = FxHashSet::default();
+        while let Some(class) = stack.pop() {
+            if graph[class].ty.is_float() && frozen.insert(class) {
+                stack.extend(original(graph, class).children.iter().copied());
+            }
+        }
+        frozen
+    }
+
+    fn loses_fraction(&mut self, selection: &Selection<'_>, class: ClassId) -> bool {
+        let [precise, rounded] = [Run::Precise, Run::Original]
+            .map(|run| self.outcome(selection, class, run, None).samples);
+        let tame = (0..COUNT).filter(|&at| samples::regime(at) == Regime::Unit);
+        let lost = tame.clone().filter(|&at| (precise[at] - rounded[at]).abs() > LOST_FRACTION);
+        lost.count() * 3 > tame.count()
+    }
+}
+
+fn has_large_factor(graph: &Graph<'_>, class: ClassId) -> bool {
+    let (mut largest, mut has_wave) = (0f64, false);
+    let mut level = vec![class];
+    for _ in 0..FACTOR_DEPTH {
+        for form in std::mem::take(&mut level).into_iter().map(|class| original(graph, class)) {
+            has_wave |= matches!(form.op(), Some(Op::Sin | Op::Cos | Op::Tan));
+            if matches!(form.op(), Some(Op::FAdd | Op::FSub | Op::FMul | Op::FNeg | Op::FAbs)) {
+                level.extend(form.children.iter().copied());
+            }
+            let factors = form.children.iter().filter(|_| form.op() == Some(Op::FMul));
+            let constants = factors.filter_map(|&factor| graph[factor].constant);
+            largest =
+                constants.fold(largest, |largest, factor| largest.max(factor.as_float().abs()));
+        }
+    }
+    largest >= if has_wave { LARGE_FACTOR_OF_WAVE } else { LARGE_FACTOR }
+}

@@ -1,0 +1,69 @@
+//! What the algebra round takes, and what it leaves for the sake of accuracy.
+
+use crate::spirv::Optimized;
+
+/// A fragment shader with a clear gain, so that it is rewritten whatever happens to `expression`.
+fn shade(expression: &str, flags: &[&str]) -> Optimized {
+    let source = format!(
+        "#version 460
+        layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; layout(location = 2) flat in uvec4 words;
+        layout(binding = 0) uniform U {{ mat4 p, v; }};
+        layout(location = 0) out vec4 color; layout(location = 1) out uvec4 gain;
+        void main() {{ gain = min(words & 255u, 900u); color = vec4({expression}); }}"
+    );
+    let optimized = Optimized::glsl("a.frag", &source, flags);
+    optimized.has("UMin", 0);
+    optimized
+}
+
+#[test]
+fn scalars_multiply_first_unless_floats_must_be_exact() {
+    let product = "a * b.x * b.y * b.z";
+    shade(product, &[]).has("OpVectorTimesScalar", 1);
+    shade(product, &["--float", "exact"]).has("OpVectorTimesScalar", 3);
+}
+
+#[test]
+fn a_matrix_product_is_kept_only_if_many_vectors_use_it() {
+    shade("p * v * a", &[]).has("OpMatrixTimesMatrix", 0);
+    let uses = ["a", "b", "a.yzwx", "b.yzwx", "a.zwxy", "b.zwxy"]
+        .map(|vector| format!("abs(p * v * {vector})"));
+    shade(&uses.join(" + "), &[]).has("OpMatrixTimesMatrix", 1);
+}
+
+#[test]
+fn what_feeds_a_hash_is_left_as_written() {
+    let angle = "floor(a.x * b.x) * 3.0 * 7.0";
+    shade(&format!("fract(sin({angle}) * 43758.5)"), &[]).has(r"%float_[37]\n", 2);
+    shade(angle, &[]).has(r"%float_[37]\n", 0);
+}
+
+#[test]
+fn a_division_is_not_spread_over_a_difference() {
+    shade("clamp((a - b.x) / b.y, 0.0, 1.0)", &[])
+        .has("OpFSub %v4float", 1)
+        .has("OpFDiv %v4float", 1);
+}
+
+#[test]
+fn squared_lengths_are_not_multiplied_together() {
+    shade("a.w / dot(a.xyz, a.xyz) / dot(b.xyz, b.xyz)", &[]).has("OpFDiv", 2);
+}
+
+#[test]
+fn a_square_under_a_root_is_not_expanded() {
+    // Multiplied out, it could use the products beside it, and could round below zero.
+    let beside = "a.x * a.x + b.x * b.x - 2.0 * a.x * b.x";
+    let optimized = shade(&format!("sqrt((a.x - b.x) * (a.x - b.x)), {beside}, 0.0, 0.0"), &[]);
+    optimized.has(r"(%\w+) = OpF(Add|Sub) (?=[\s\S]*Sqrt \1\n)", 0);
+}
+
+#[test]
+fn each_target_gives_a_valid_result() {
+    for target in ["gcn5", "rdna2", "rdna3", "rdna4", "generic"] {
+        let report = shade("((a - 0.25) * 1.5 + 0.125) * 1.75", &["--target", target]).report;
+        let [before, after] =
+            ["cost_before", "cost_after"].map(|key| report[key].as_f64().unwrap());
+        assert!(after < before - 8.0, "{target}: {before} to {after}");
+    }
+}
