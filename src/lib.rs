@@ -81,7 +81,10 @@ const _: () = {
     can_be_shared::<(host::Builder, host::Function, host::Program, host::Analysis)>();
 };
 
-/// Runs the Rust snippets of the manual.
+// These run the Rust snippets of the two pages.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;

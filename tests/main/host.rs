@@ -1,7 +1,5 @@
 //! The interface for compilers with their own IR.
 
-use std::collections::BTreeMap;
-
 use satura::host::{
     Builder, Exit, Form, Instruction, Op, Operand, Precision, Program, Promise, Step, Ty, Value,
 };
@@ -101,82 +99,6 @@ fn a_host_supplies_its_target_and_rules_as_text() {
         options.target = Target::parse("name = 'mine'\nwithout = ['bfe']").unwrap();
     });
     assert_eq!(build(own), [false, false]);
-}
-
-fn compute(op: Op, args: &[f64]) -> f64 {
-    match (op, args) {
-        (Op::FAdd, [a, b]) => a + b,
-        (Op::FSub, [a, b]) => a - b,
-        (Op::FMul, [a, b]) => a * b,
-        (Op::FMin | Op::NMin, [a, b]) => a.min(*b),
-        (Op::FMax | Op::NMax, [a, b]) => a.max(*b),
-        (Op::FNeg, [a]) => -a,
-        (Op::FAbs, [a]) => a.abs(),
-        (Op::FSat | Op::NSat, [a]) => a.clamp(0.0, 1.0),
-        (Op::Fma, [a, b, c]) => a * b + c,
-        (Op::FMix, [a, b, t]) => a + (b - a) * t,
-        (Op::FClamp | Op::NClamp, [x, lo, hi]) => x.clamp(*lo, *hi),
-        _ => panic!("the test cannot run {op} on {args:?}"),
-    }
-}
-
-/// Runs one block of floats as its documentation says, and gives what its root reads.
-fn run(program: &Program, mut known: BTreeMap<Value, f64>) -> Vec<f64> {
-    let read = |known: &BTreeMap<Value, f64>, operand: Operand| match operand {
-        Operand::Constant(constant) => f32::from_bits(constant.bits() as u32).into(),
-        Operand::Value(value) => known[&value],
-        other => panic!("{other:?}"),
-    };
-    for instruction in instructions(program) {
-        let args = instruction.inputs.iter().map(|input| {
-            let number = read(&known, input.operand);
-            (if input.absolute { number.abs() } else { number })
-                * if input.negate { -1.0 } else { 1.0 }
-        });
-        let args: Vec<f64> = args.collect();
-        let scaled = instruction.scale.unwrap_or(1.0)
-            * match instruction.form {
-                Form::Plain(op) => compute(op, &args),
-                Form::Fused { inner, outer } => {
-                    compute(outer, &[compute(inner, &args[..2]), args[2]])
-                }
-                other => panic!("{other:?}"),
-            };
-        known.insert(
-            instruction.result,
-            if instruction.saturate { scaled.clamp(0.0, 1.0) } else { scaled },
-        );
-    }
-    let Some(Step::Root(_, operands)) = program.blocks()[0].steps.last() else { panic!("no root") };
-    operands.iter().map(|&operand| read(&known, operand)).collect()
-}
-
-#[test]
-fn the_walk_computes_what_was_built() {
-    use Op::*;
-    let ops = [FAdd, FSub, FMul, FMul, FMin, FMax, FNeg, FAbs, FSat];
-    for seed in 0..500 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut builder = Builder::new();
-        // Quarters keep every step exact, however it is regrouped.
-        let given =
-            inputs::<3>(&mut builder, Ty::F32).map(|x| (x, f64::from(random.i8(-6..=6)) / 4.0));
-        let mut values = vec![(builder.constant(2.0_f32), 2.0)];
-        values.extend(given);
-        for _ in 0..7 {
-            let op = ops[random.usize(..ops.len())];
-            let mut args = vec![values[random.usize(values.len() - 2..values.len())]];
-            if !matches!(op, FNeg | FAbs | FSat) {
-                args.insert(random.usize(..2), values[random.usize(..values.len())]);
-            }
-            let (handles, numbers): (Vec<_>, Vec<_>) = args.into_iter().unzip();
-            values.push((builder.op(op, &handles).unwrap(), compute(op, &numbers)));
-        }
-        let (results, expected): (Vec<_>, Vec<_>) =
-            values[values.len() - 2..].iter().copied().unzip();
-        let program = optimize(builder, &results, Options::default());
-        assert_eq!(run(&program, given.into()), expected, "seed {seed}: {:#?}", program.blocks());
-    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod cases;
 mod examples;
 mod facts;
 mod host;
+mod host_walk;
 mod library;
 mod measure;
 mod opt;
