@@ -117,10 +117,12 @@ impl Marks {
     pub const EXTREME: Self = Self(16);
     /// It depends on a signed remainder of a negative number, which only some devices define.
     pub const NEGATIVE_REMAINDER: Self = Self(32);
+    /// It depends on a large integer input, which is extreme once it is converted to a float.
+    pub const LARGE: Self = Self(64);
     /// The marks that pass from operands to results. The others survive only moves.
-    pub const INHERITED: Self = Self(63);
+    pub const INHERITED: Self = Self(127);
     /// A NaN whose sign and payload are the device's choice.
-    pub const COMPUTED_NAN: Self = Self(64);
+    pub const COMPUTED_NAN: Self = Self(512);
     /// An integer that holds the bits of a float.
     pub const FLOAT_BITS: Self = Self(128);
     /// [`Cell::precise`] is filled in.

@@ -159,6 +159,7 @@ impl Comparison {
             _ if !marks.has(Marks::ROUNDED | Marks::LAX) => grade_by(marks),
             _ if before == after => Grade::Agrees,
             _ if marks.has(Marks::EXTREME) || !before.is_finite() => Grade::Excused,
+            _ if after.is_infinite() && marks.has(Marks::FREE) => Grade::Excused,
             _ if !after.is_finite() => {
                 // An original that is nearly out of range, or has no digit right, is just lucky.
                 let is_sound = old_error <= precise.abs() / 16.0

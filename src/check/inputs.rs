@@ -64,6 +64,8 @@ enum Floats {
 enum Integers {
     /// From the first number to the second, favouring the low end.
     Between(u64, u64),
+    /// Small multiples of a power of two, like sizes and strides.
+    Aligned,
     /// Small, or near one of the shader's own constants.
     Hinted,
     /// Also negative, or near a power of two.
@@ -73,17 +75,68 @@ enum Integers {
     Punned,
 }
 
+/// What decides the inputs of a run: a seed, and for some inputs the seeds of variations.
+#[derive(Clone, Copy)]
+pub struct Recipe {
+    seed: u64,
+    floats: Floats,
+    /// The latest first. Zero is none.
+    variations: [u64; 6],
+}
+
+impl Recipe {
+    pub fn fresh(seed: u64, run: u64) -> Self {
+        use Floats::{Edges, Round, Signed, Unit, Wide};
+        let (signed, positive) = (Wide { is_signed: true }, Wide { is_signed: false });
+        let floats = [Unit, Signed, signed, Unit, positive, Signed, Round, Edges];
+        Self {
+            seed: mix(seed, run),
+            floats: floats[run as usize % floats.len()],
+            variations: [0; 6],
+        }
+    }
+
+    /// The same inputs, but for some.
+    pub fn varied(mut self, run: u64) -> Self {
+        if self.variations.contains(&0) {
+            self.variations.rotate_right(1);
+        }
+        self.variations[0] = mix(self.seed, run) | 1;
+        self
+    }
+
+    /// Whether the tolerance for floats covers this run.
+    pub fn is_ordinary(&self) -> bool {
+        self.floats != Floats::Edges
+    }
+
+    /// The seed in charge of the input that `name` stands for.
+    fn seed_of(&self, name: u64) -> u64 {
+        let mut variations = self.variations.iter().take_while(|&&seed| seed != 0);
+        // Each variation redraws a half, a quarter, an eighth or a sixteenth of the inputs.
+        *variations
+            .find(|&&seed| mix(!seed, name) >> (63 - (seed >> 62)) == 0)
+            .unwrap_or(&self.seed)
+    }
+}
+
+/// What an integer is likely to be for.
+#[derive(Clone, Copy)]
+enum Role {
+    /// A uniform or an attribute.
+    Parameter,
+    /// The contents of a buffer or an image.
+    Datum,
+    /// A built-in.
+    Index,
+}
+
 /// The inputs of one run.
 #[derive(Clone)]
 pub struct Inputs<'a> {
-    seed: u64,
-    floats: Floats,
+    recipe: Recipe,
     /// Of 256 floats, how many are zero.
     zeros: u64,
-    /// For uniforms and attributes, for the contents of buffers, and for built-in indices.
-    parameters: Integers,
-    data: Integers,
-    indices: Integers,
     workgroup_size: [u32; 3],
     hints: &'a Hints,
     limits: &'a Limits,
@@ -96,40 +149,10 @@ fn pick<T: Copy>(random: u64, choices: &[T]) -> T {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(seed: u64, run: u64, size: [u32; 3], hints: &'a Hints, limits: &'a Limits) -> Self {
-        use Floats::{Round, Signed, Unit, Wide};
-        use Integers::{Between, Edges, Hinted, Punned, Random};
-        let seed = mix(seed, run);
-        let (signed, positive) = (Wide { is_signed: true }, Wide { is_signed: false });
-        let floats = [Unit, Signed, signed, Unit, positive, Signed, Round, Floats::Edges];
-        let parameters = [
-            Between(0, 1),
-            Between(0, 3),
-            Between(1, 4),
-            Between(0, 16),
-            Between(1, 16),
-            Between(8, 80),
-            Between(1, 600),
-            Hinted,
-            Hinted,
-            Edges,
-        ];
-        let words = if hints.has_punned_floats { Punned } else { Random };
-        let data = [Between(0, 3), Between(0, 40), Hinted, Edges, Random, Random, words, words];
-        let indices =
-            [Between(0, 0), Between(0, 1), Between(0, 3), Between(0, 7), Between(0, 1024)];
-        Self {
-            seed,
-            floats: floats[run as usize % floats.len()],
-            zeros: pick(mix(seed, 1), &[0, 0, 4, 24]),
-            parameters: pick(mix(seed, 2), &parameters),
-            data: pick(mix(seed, 3), &data),
-            indices: pick(mix(seed, 4), &indices),
-            workgroup_size: size.map(|size| size.max(1)),
-            hints,
-            limits,
-            given: None,
-        }
+    pub fn new(recipe: Recipe, size: [u32; 3], hints: &'a Hints, limits: &'a Limits) -> Self {
+        let (zeros, workgroup_size) =
+            (pick(mix(recipe.seed, 1), &[0, 0, 4, 24]), size.map(|size| size.max(1)));
+        Self { recipe, zeros, workgroup_size, hints, limits, given: None }
     }
 
     /// An invocation of a row that finds `words` at binding 0, zeros elsewhere, and no others.
@@ -142,13 +165,9 @@ impl<'a> Inputs<'a> {
         self.given.is_some()
     }
 
-    pub fn seed(&self) -> u64 {
-        self.seed
-    }
-
-    /// Whether the tolerance for floats covers this run.
-    pub fn is_ordinary(&self) -> bool {
-        self.floats != Floats::Edges
+    /// The random number behind the texture or other function that `name` stands for.
+    pub fn random(&self, name: u64) -> u64 {
+        mix(self.recipe.seed_of(name), name)
     }
 
     /// What memory holds at `address`, after others have had `era` chances to write it.
@@ -162,24 +181,22 @@ impl<'a> Inputs<'a> {
             return Cell::new(word.map_or(0, |&word| u64::from(word) & ty.mask()));
         }
         let name = u64::from(address.place.0) << 32 | u64::from(era);
-        let random = mix(self.seed ^ name, address.offset);
+        let name = mix(name, address.offset);
         let cell = match region {
             _ if ty.kind == Kind::Handle => return Cell::new(address.place.handle(address.offset)),
             Region::BuiltIn(number) => match BuiltIn::from_u32(number) {
-                Some(name) => self.built_in(name, address.offset / SLOT_BYTES, ty, random),
-                None => self.scalar(random, ty, self.indices),
+                Some(which) => self.built_in(which, address.offset / SLOT_BYTES, ty, name),
+                None => self.scalar(name, ty, Role::Index),
             },
-            Region::Storage { .. } | Region::Shared(_) | Region::Addressed => {
-                self.datum(random, ty)
-            }
-            _ => self.scalar(random, ty, self.parameters),
+            Region::Storage { .. } | Region::Shared(_) | Region::Addressed => self.datum(name, ty),
+            _ => self.scalar(name, ty, Role::Parameter),
         };
-        self.limits.confine(address, ty, cell, random)
+        self.limits.confine(address, ty, cell, mix(cell.bits, name))
     }
 
     /// A value such as a buffer or an image could hold.
-    pub fn datum(&self, random: u64, ty: Scalar) -> Cell {
-        self.scalar(random, ty, self.data)
+    pub fn datum(&self, name: u64, ty: Scalar) -> Cell {
+        self.scalar(name, ty, Role::Datum)
     }
 
     /// A channel of a texture, which in some runs is blank or full.
@@ -187,7 +204,7 @@ impl<'a> Inputs<'a> {
         match key & 255 {
             roll if roll < self.zeros => 0.0,
             roll if roll < 2 * self.zeros => 1.0,
-            _ if self.floats == (Floats::Wide { is_signed: false }) => wave * 4.0,
+            _ if self.recipe.floats == (Floats::Wide { is_signed: false }) => wave * 4.0,
             _ => wave,
         }
     }
@@ -196,17 +213,40 @@ impl<'a> Inputs<'a> {
     pub fn confine_texel(&self, image: &Cell, channel: usize, ty: Scalar, texel: Cell) -> Cell {
         let address =
             Address { place: Place::of_handle(image.bits), offset: channel as u64 * SLOT_BYTES };
-        self.limits.confine(address, ty, texel, mix(self.seed, address.offset))
+        self.limits.confine(address, ty, texel, mix(self.recipe.seed, address.offset))
     }
 
-    fn scalar(&self, random: u64, ty: Scalar, integers: Integers) -> Cell {
+    /// The integers of one role and one seed are all of a style.
+    fn style(&self, seed: u64, role: Role) -> Integers {
+        use Integers::{Aligned, Between, Edges, Hinted, Punned, Random};
+        let words = if self.hints.has_punned_floats { Punned } else { Random };
+        let small = [Between(0, 1), Between(0, 3), Between(1, 4), Between(0, 16), Between(1, 16)];
+        let random = mix(seed, role as u64 + 2);
+        match role {
+            Role::Parameter if random & 3 == 0 || random & 7 == 1 => pick(random, &small),
+            Role::Parameter => pick(
+                random,
+                &[Between(8, 80), Between(1, 600), Aligned, Aligned, Hinted, Hinted, Edges],
+            ),
+            Role::Datum => pick(
+                random,
+                &[Between(0, 3), Between(0, 40), Hinted, Edges, Random, Random, words, words],
+            ),
+            Role::Index if random & 15 == 0 => Random,
+            Role::Index => Between(0, pick(random, &[0, 1, 3, 7, 40, 1024])),
+        }
+    }
+
+    fn scalar(&self, name: u64, ty: Scalar, role: Role) -> Cell {
+        let seed = self.recipe.seed_of(name);
+        let random = mix(seed, name);
         match ty.kind {
             Kind::Float => self.float(random, ty),
             Kind::Bool => Cell::new(random >> 63),
             Kind::Pointer | Kind::Handle => Cell::new(random >> 24 << 8),
             Kind::Signed | Kind::Unsigned => {
-                let bits = self.integer(random, ty, integers) & ty.mask();
-                Cell::marked(bits, Marks::EXTREME.when(bits > 1024))
+                let bits = self.integer(random, ty, self.style(seed, role)) & ty.mask();
+                Cell::marked(bits, Marks::LARGE.when(bits > 1024))
             }
         }
     }
@@ -220,6 +260,7 @@ impl<'a> Inputs<'a> {
         let near = |bits: u64| bits.wrapping_add_signed(pick(random << 16, &[0, 0, 0, 1, -1]));
         match style {
             Integers::Between(low, high) => between(low, high),
+            Integers::Aligned if roll < 10 => between(1, 3) << (more % 11),
             Integers::Hinted if roll < 10 && !self.hints.integers.is_empty() => {
                 near(pick(more, &self.hints.integers))
             }
@@ -238,7 +279,7 @@ impl<'a> Inputs<'a> {
     fn float(&self, random: u64, ty: Scalar) -> Cell {
         let share = fraction(random);
         let sign = if random & 256 == 0 { 1.0 } else { -1.0 };
-        let value = match self.floats {
+        let value = match self.recipe.floats {
             _ if random & 255 < self.zeros => 0.0,
             Floats::Unit => share.max(1.0 / 1024.0),
             Floats::Wide { is_signed } => {
@@ -274,26 +315,26 @@ impl<'a> Inputs<'a> {
         if let Some((_, invocation)) = self.given {
             return if (name, lane) == (BuiltIn::LocalInvocationId, 0) { invocation } else { 0 };
         }
-        let random = mix(self.seed, (name as u64) << 8 | lane);
-        match (self.indices, random & 7) {
-            (Integers::Between(_, 1024), 0) => count - 1,
+        let name = (name as u64) << 8 | lane;
+        let random = self.random(name);
+        match (self.style(self.recipe.seed_of(name), Role::Index), random & 7) {
+            (Integers::Random, 0 | 1) => count - 1,
             (style, _) => self.integer(random >> 3, Scalar::WORD, style) % count,
         }
     }
 
-    fn built_in(&self, name: BuiltIn, lane: u64, ty: Scalar, random: u64) -> Cell {
+    fn built_in(&self, name: BuiltIn, lane: u64, ty: Scalar, input: u64) -> Cell {
         use BuiltIn::*;
+        let random = self.random(input);
         let size = |lane: u64| u64::from(self.workgroup_size[lane as usize % 3]);
         let local = |lane| self.index(LocalInvocationId, lane, size(lane));
         let flat = || local(0).wrapping_add(size(0).wrapping_mul(local(1) + size(1) * local(2)));
         let device = &self.limits.device;
         let most_groups = |lane| u64::from(device.max_workgroup_count[lane as usize % 3].max(1));
         // A workgroup's id has no bound, but the global id must not wrap.
-        let group = |lane| {
-            let count = if mix(self.seed, 5) & 7 == 0 { (1 << 32) / size(lane) } else { 1025 };
-            self.index(WorkgroupId, lane, count.min(most_groups(lane)))
-        };
-        let subgroup_size = pick(mix(self.seed, 6), &[1, 4, 8, 16, 32, 32, 32, 64, 64, 128])
+        let group =
+            |lane| self.index(WorkgroupId, lane, most_groups(lane).min((1 << 32) / size(lane)));
+        let subgroup_size = pick(mix(self.recipe.seed, 6), &[1, 4, 8, 16, 32, 32, 32, 64, 64, 128])
             .min(device.max_subgroup_size)
             .max(device.min_subgroup_size);
         let subgroup_size = u64::from(subgroup_size.max(1));
@@ -312,9 +353,9 @@ impl<'a> Inputs<'a> {
             HelperInvocation => 0,
             InvocationId => self.index(name, lane, size(0)),
             SampleId | ViewIndex => self.index(name, lane, 4),
-            _ => return self.scalar(random, ty, self.indices),
+            _ => return self.scalar(input, ty, Role::Index),
         };
-        Cell::marked(bits & ty.mask(), Marks::EXTREME.when(bits > 1 << 20))
+        Cell::marked(bits & ty.mask(), Marks::LARGE.when(bits > 1 << 20))
     }
 
     fn position(&self, name: BuiltIn, lane: u64, ty: Scalar, random: u64) -> Cell {

@@ -6,7 +6,8 @@ use super::Settings;
 use super::cell::mix;
 use super::compare::{Comparison, Grade, compare};
 use super::decode::{Request, Unsupported, decode, limits};
-use super::inputs::{Hints, Inputs};
+use super::explore::{Example, Explorer};
+use super::inputs::{Hints, Inputs, Recipe};
 use super::limits::Limits;
 use super::program::Program;
 use super::report::{Cause, Difference, Input, Mismatch, Runs};
@@ -16,13 +17,13 @@ use crate::spirv::{Inst, Module};
 /// The share of ordinary runs that may fall outside the tolerance.
 const ALLOWED_MISSES: f64 = 0.01;
 /// How many runs share one choice of specialization constants.
-const BATCH: u64 = 16;
+const BATCH: u64 = 8;
 /// A doubtful share of misses is sampled up to this many times as long.
 const PATIENCE: u64 = 16;
 /// The steps that a run may take at first, at most, and on average.
 const FIRST_STEPS: u64 = 30_000;
 const MOST_STEPS: u64 = 8_000_000;
-const MEAN_STEPS: u64 = 8_000;
+const MEAN_STEPS: u64 = 6_000;
 
 const SIDES: [&str; 2] = ["the original", "the new module"];
 
@@ -56,7 +57,6 @@ struct Pair {
     machines: [Machine; 2],
 }
 
-#[derive(Default)]
 struct Progress {
     runs: Runs,
     steps: u64,
@@ -64,7 +64,7 @@ struct Progress {
     raises: u32,
     finished: u64,
     first_miss: Option<Box<Difference>>,
-    entered: Vec<bool>,
+    explorer: Explorer,
 }
 
 impl Judge<'_> {
@@ -76,10 +76,12 @@ impl Judge<'_> {
                 Ok(pair) => pair,
                 Err((side, cause)) => return Finding::NotJudged(format!("in {side}, {cause}")),
             };
-        let mut progress = Progress::default();
+        let explorer = Explorer::new(default.programs[0].block_sizes.len());
+        let (runs, steps, raises, finished, first_miss) = Default::default();
+        let mut progress = Progress { runs, steps, raises, finished, first_miss, explorer };
         let finding = self.sample(&mut default, &mut progress, tally);
         let sizes = default.programs[0].block_sizes.iter().copied();
-        tally.blocks.extend(sizes.zip(progress.entered));
+        tally.blocks.extend(sizes.zip(progress.explorer.entered()));
         tally.runs.add(&progress.runs);
         finding
     }
@@ -100,22 +102,30 @@ impl Judge<'_> {
         Ok(Pair { machines: programs.each_ref().map(Machine::new), programs })
     }
 
+    /// Some values make no program, such as one with a huge array.
+    fn specialized(&self, seed: u64) -> Option<Pair> {
+        let pair = self.decode(Some(seed)).ok()?;
+        self.limits.admits_workgroup(pair.programs[0].workgroup_size).then_some(pair)
+    }
+
     fn sample(&self, default: &mut Pair, progress: &mut Progress, tally: &mut Tally) -> Finding {
         let wanted = u64::from(self.settings.runs);
         let is_specializable = self.modules.iter().any(|module| is_specializable(module));
-        progress.entered = vec![false; default.programs[0].block_sizes.len()];
         for batch in 0.. {
+            // Batches take turns: default constants, other constants, and twice variations of a run.
+            let parent = progress.explorer.suggest(self.settings.seed).filter(|_| batch % 4 >= 2);
             let seed = (is_specializable && batch % 2 == 1).then(|| mix(self.settings.seed, batch));
-            // Some values make no program, such as one with a huge array.
-            let mut specialized = seed
-                .and_then(|seed| self.decode(Some(seed)).ok())
-                .filter(|pair| self.limits.admits_workgroup(pair.programs[0].workgroup_size));
+            let specialization = parent.map_or(seed, |parent| parent.specialization);
+            let mut specialized = specialization.and_then(|seed| self.specialized(seed));
             let pair = specialized.as_mut().unwrap_or(default);
             let left = wanted.checked_sub(progress.runs.total).filter(|&left| left > 0);
-            let wrong = (0..left.map_or(BATCH, |left| left.min(BATCH)))
-                .find_map(|_| self.once(pair, progress, tally));
-            let entered = progress.entered.iter_mut().zip(&pair.machines[0].entered);
-            entered.for_each(|(ever, &now)| *ever |= now);
+            let wrong = (0..left.map_or(BATCH, |left| left.min(BATCH))).find_map(|_| {
+                let run = progress.runs.total;
+                let recipe = parent.map_or(Recipe::fresh(self.settings.seed, run), |parent| {
+                    parent.recipe.varied(run)
+                });
+                self.once(pair, Example { recipe, specialization }, progress, tally)
+            });
             if let Some(difference) = wrong {
                 return Finding::Different(difference);
             }
@@ -129,7 +139,7 @@ impl Judge<'_> {
             {
                 return Finding::Different(difference);
             }
-            let is_thin = judged * 16 < wanted || is_specializable && batch == 0;
+            let is_thin = judged * 16 < wanted || batch == 0 && wanted > BATCH;
             if is_last || effort >= 1 && evidence == 0.0 && !(is_thin && effort < PATIENCE / 2) {
                 break;
             }
@@ -151,12 +161,13 @@ impl Judge<'_> {
     fn once(
         &self,
         pair: &mut Pair,
+        example: Example,
         progress: &mut Progress,
         tally: &mut Tally,
     ) -> Option<Box<Difference>> {
         let run = progress.runs.total;
         let [size, new_size] = pair.programs.each_ref().map(|program| program.workgroup_size);
-        let inputs = Inputs::new(self.settings.seed, run, size, self.hints, &self.limits);
+        let inputs = Inputs::new(example.recipe, size, self.hints, &self.limits);
         let lengths = pair.programs.each_ref().map(|program| program.steps.len() as u64);
         let limit = (FIRST_STEPS << (2 * progress.raises)).min(MOST_STEPS) + 2 * lengths[0];
         let [old, new] = &mut pair.machines;
@@ -175,11 +186,12 @@ impl Judge<'_> {
             && old.trace.effects.is_empty()
             && old.trace.outputs.is_empty()
             && old.entered.iter().all(|&entered| entered);
-        progress.count(old, &comparison, inputs.is_ordinary(), is_mute);
-        tally.errors.extend(comparison.errors.filter(|_| inputs.is_ordinary()));
+        let is_ordinary = example.recipe.is_ordinary();
+        progress.count(old, &comparison, example, is_mute);
+        tally.errors.extend(comparison.errors.filter(|_| is_ordinary));
 
         let is_wrong = comparison.grade == Grade::Wrong;
-        let is_first_miss = inputs.is_ordinary() && progress.first_miss.is_none();
+        let is_first_miss = is_ordinary && progress.first_miss.is_none();
         let mismatch = comparison.mismatch.filter(|_| is_wrong || is_first_miss)?;
         let entry_point = self.entries[0].string(2);
         let inputs = inputs_read(old, &pair.programs[0], &inputs, limit);
@@ -189,7 +201,8 @@ impl Judge<'_> {
 }
 
 impl Progress {
-    fn count(&mut self, old: &Machine, comparison: &Comparison, is_ordinary: bool, is_mute: bool) {
+    fn count(&mut self, old: &Machine, comparison: &Comparison, example: Example, is_mute: bool) {
+        let is_ordinary = example.recipe.is_ordinary();
         let (runs, trace) = (&mut self.runs, &old.trace);
         let is_judged = comparison.agreed > 0 || comparison.grade >= Grade::Miss || is_mute;
         let is_undefined =
@@ -204,8 +217,10 @@ impl Progress {
             unfinished: (trace.end == End::OutOfSteps).into(),
             undefined: is_undefined.into(),
         });
+        let is_telling = is_judged && trace.end == End::Finished;
+        self.explorer.record(&old.entered, is_telling.then_some(example));
         self.steps += trace.steps;
-        self.finished += u64::from(trace.end == End::Finished && is_judged);
+        self.finished += u64::from(is_telling);
         // Long runs are worth their time only if short ones show little.
         let is_starved = runs.unfinished > 2 * u64::from(self.raises + 1) + 2 * self.finished;
         self.raises += u32::from(trace.end == End::OutOfSteps && is_starved && self.raises < 5);

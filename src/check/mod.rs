@@ -6,6 +6,7 @@
 mod cell;
 mod compare;
 mod decode;
+mod explore;
 mod inputs;
 mod judge;
 mod limits;
@@ -23,7 +24,7 @@ pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
 use crate::assume::Assumptions;
 use crate::spirv::{Inst, Module};
 
-pub const DEFAULT_RUNS: u32 = 256;
+pub const DEFAULT_RUNS: u32 = 500;
 
 #[derive(Clone)]
 pub struct Settings {

@@ -11,6 +11,8 @@ mod facts;
 mod host;
 mod host_walk;
 mod library;
+mod check;
+mod hard_input;
 mod measure;
 mod opt;
 mod reports;

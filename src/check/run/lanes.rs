@@ -47,8 +47,8 @@ pub fn apply(step: &Lanes, cells: &mut [Cell], incidents: &mut Incidents) {
             of_floats(step, [a, b, c], marks, incidents)
         } else if to.is_float() {
             let bits = integer::to_float(step.operation, from, to, a.bits).unwrap_or(0);
-            let is_tame = is_ordinary(to.decode(bits)) && !marks.has(Marks::ROUNDED);
-            Cell::marked(bits, marks.without(Marks::EXTREME.when(is_tame)) | step.latitude)
+            let is_extreme = marks.has(Marks::LARGE) && !is_ordinary(to.decode(bits));
+            Cell::marked(bits, marks | Marks::EXTREME.when(is_extreme) | step.latitude)
         } else {
             let computed = integer::compute(step.operation, from, [a.bits, b.bits, c.bits, d.bits]);
             let is_fragile = matches!(step.operation, Operation::Core(Op::SRem | Op::SMod))
@@ -124,6 +124,10 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
     if marks.has(Marks::ROUNDED) {
         cell.marks |= Marks::SHADOWED;
         cell.precise = match float::compute(operation, DOUBLE, precise) {
+            // Nothing here is more precise than a double, so its rounding is imitated by a nudge.
+            Computed::Value(precise) if to.width == 64 && step.latitude.has(Marks::ROUNDED) => {
+                precise * (1.0 + if bits & 1 == 0 { f64::EPSILON } else { -f64::EPSILON })
+            }
             Computed::Value(precise) => precise,
             _ => f64::NAN,
         };
@@ -166,9 +170,7 @@ pub fn bitcast(to: Span, from: Span, cells: &mut [Cell]) {
             result.bits &= to.ty.mask();
         }
         if to.ty.is_float() && !from.ty.is_float() && !result.marks.has(Marks::SHADOWED) {
-            let is_extreme = !is_ordinary(to.ty.decode(result.bits));
-            let stays = result.marks.without(Marks::EXTREME.when(!result.marks.has(Marks::LAX)));
-            result.marks = stays | Marks::EXTREME.when(is_extreme);
+            result.marks |= Marks::EXTREME.when(!is_ordinary(to.ty.decode(result.bits)));
         }
         cells[(to.start + lane) as usize] = result;
     }

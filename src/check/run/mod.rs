@@ -24,7 +24,7 @@ pub struct Machine {
     memory: Memory,
     /// The last run.
     pub trace: Trace,
-    /// Which blocks any run has entered.
+    /// Which blocks it entered.
     pub entered: Vec<bool>,
     /// If present, it collects the inputs that are read.
     pub inputs_read: Option<Vec<(Address, Scalar, u64)>>,
@@ -79,6 +79,7 @@ impl Machine {
     /// Runs the program that this machine was made for, for about `limit` steps at most.
     pub fn run(&mut self, program: &Program, inputs: &Inputs<'_>, limit: u64) {
         self.memory.clear();
+        self.entered.fill(false);
         let Trace { mut effects, mut outputs, .. } = std::mem::take(&mut self.trace);
         effects.clear();
         outputs.clear();

@@ -20,7 +20,7 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
     let is_subgroup = within(Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadSwap);
     let is_image = within(Op::ImageSampleImplicitLod, Op::ImageRead);
     let sees_writes = matches!(op, Op::ImageRead | Op::ImageSparseRead);
-    let seed = mix(mix(inputs.seed(), step.signature), if sees_writes { era } else { 0 });
+    let seed = mix(step.signature, if sees_writes { era } else { 0 });
     match (op, &*step.operands, &*step.results) {
         (Op::SampledImage, &[(image, _), (sampler, _)], &[(result, _)]) => {
             let (image, sampler) = (cells[image as usize], cells[sampler as usize]);
@@ -54,7 +54,8 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
         };
         let summary =
             if own_lanes.is_empty() { *shared.get_or_insert_with(summarize) } else { summarize() };
-        let key = mix(summary.key, if own_lanes.is_empty() { lane as u64 } else { 0 });
+        let key =
+            inputs.random(mix(summary.key, if own_lanes.is_empty() { lane as u64 } else { 0 }));
         let mut cell = match ty.kind {
             _ if summary.marks.has(Marks::UNDEFINED) => Cell::UNDEFINED,
             Kind::Float => summary.float(ty, |position| {

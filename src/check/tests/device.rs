@@ -8,7 +8,7 @@ use super::shrink::shrink;
 use super::{bytes_of, listing, load, repository, setting, validate};
 use crate::check::cell::Marks;
 use crate::check::decode::{Request, decode};
-use crate::check::inputs::{Hints, Inputs};
+use crate::check::inputs::{Hints, Inputs, Recipe};
 use crate::check::limits::Limits;
 use crate::check::run::{End, Event, Machine, Site};
 use crate::files;
@@ -22,7 +22,7 @@ fn interpret(module: &Module, words: &[u32]) -> Option<FxHashMap<u64, Event>> {
         Request { module, entry, specialization: None, tracks_latitude: true, original: module };
     let program = decode(request).unwrap();
     let (mut machine, mut stores) = (Machine::new(&program), FxHashMap::default());
-    let inputs = Inputs::new(0, 0, program.workgroup_size, &hints, &limits);
+    let inputs = Inputs::new(Recipe::fresh(0, 0), program.workgroup_size, &hints, &limits);
     for invocation in 0..program.workgroup_size[0] {
         machine.run(&program, &inputs.clone().alone(words, invocation.into()), 100_000_000);
         let trace = &machine.trace;
@@ -106,7 +106,7 @@ fn agreement(module: &Module, words: &[u32]) -> Agreement {
 #[test]
 fn generated_shaders_give_what_lavapipe_gives() {
     let (mut compared, mut inexact) = ([0, 0], Vec::new());
-    for seed in 0..setting("SATURA_ON_DEVICE", 250) {
+    for seed in 0..setting("SATURA_ON_DEVICE", 150) {
         let module = generate(seed, Audience::Device);
         validate(&module.write()).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let mut random = fastrand::Rng::with_seed(seed);

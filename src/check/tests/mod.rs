@@ -7,6 +7,7 @@ mod generate;
 #[path = "../../../tests/main/lavapipe.rs"]
 mod lavapipe;
 mod mutation;
+mod optimizer;
 mod shrink;
 
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{load, repository, setting};
+use super::{load, repository, setting, tool};
 use crate::check::{Settings, Verdict, check};
 use crate::files;
 use crate::spirv::{Glsl, Id, Inst, Module, Op, Operand};
@@ -104,6 +104,18 @@ fn is_live(module: &Module, inst: &Inst, settings: &Settings) -> bool {
     check(module, &undefined, settings).verdict == Verdict::Different
 }
 
+/// A mutant that `spirv-opt` turns into the same code as the original is no mistake.
+fn is_equivalent(original: &Module, mutant: &Module) -> bool {
+    let [original, mutant] = [original, mutant].map(|module| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path().to_str().unwrap();
+        tool("spirv-opt", &["-O", "--strip-debug", "--compact-ids", "-o", path], &module.write())
+            .ok()?;
+        std::fs::read(path).ok()
+    });
+    original.is_some() && original == mutant
+}
+
 /// `SATURA_CORPUS=DIR SATURA_MUTANTS=200` measures another tree of shaders.
 #[test]
 fn nine_in_ten_mutants_are_caught() {
@@ -121,12 +133,18 @@ fn nine_in_ten_mutants_are_caught() {
         let insts = module.functions.iter().flat_map(|function| function.insts());
         let all: Vec<Inst> = insts.flat_map(|inst| mistakes(inst, &constants)).collect();
         let Some(mistake) = random.choice(&all) else { continue };
-        if !is_live(module, mistake, &modes[0]) || !made.insert((name, mistake.id)) {
+        if !is_live(module, mistake, &modes[0]) || made.contains(&(name, mistake.id)) {
             continue;
         }
         let mutant = replaced(module, mistake);
-        for (settings, missed) in modes.iter().zip(&mut missed) {
-            if check(module, &mutant, settings).verdict != Verdict::Different {
+        let caught =
+            modes.each_ref().map(|mode| check(module, &mutant, mode).verdict == Verdict::Different);
+        if caught == [false; 2] && is_equivalent(module, &mutant) {
+            continue;
+        }
+        made.insert((name, mistake.id));
+        for (is_caught, missed) in caught.into_iter().zip(&mut missed) {
+            if !is_caught {
                 missed.push(format!(
                     "{}: %{} = {:?} {:?}",
                     name.display(),

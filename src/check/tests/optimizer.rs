@@ -1,0 +1,166 @@
+//! The optimizer on generated shaders and on damaged ones.
+//!
+//! `SATURA_GENERATED=N` makes a long run, from `SATURA_SEED` on.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::generate::{Audience, generate};
+use super::shrink::shrink;
+use super::{listing, load, repository, setting, validate};
+use crate::check::{Cause, Settings, Verdict, check};
+use crate::files;
+use crate::optimize::{FloatMode, Optimizer, Options};
+use crate::spirv::Module;
+use crate::target::Target;
+
+const TARGETS: [&str; 5] = ["rdna2", "gcn5", "rdna3", "rdna4", "generic"];
+const QUICK_RUN: u64 = 1200;
+/// How many modules get `spirv-val` before it is sampled.
+const ALL_VALIDATED: u64 = 400;
+const MOST_FAULTS: usize = 6;
+
+struct Trial {
+    optimizer: Optimizer,
+    settings: Settings,
+    validates: bool,
+}
+
+#[derive(Debug, PartialEq)]
+enum Fault {
+    Panic,
+    Refused,
+    Invalid,
+    Contradiction,
+    Different(Cause),
+}
+
+/// The rules behind a result that is changed and judged the same, or else what went wrong.
+type Outcome = Result<Option<Vec<String>>, (Fault, String)>;
+
+impl Trial {
+    /// The seed also picks the float mode, the target and whether extraction is random.
+    fn new(seed: u64, defaults: &Options, validates: bool) -> Self {
+        let is_exact = seed % 2 == 0;
+        let target = Target::builtin(TARGETS[seed as usize % TARGETS.len()]).unwrap();
+        let options = Options {
+            float: if is_exact { FloatMode::Exact } else { FloatMode::Module },
+            scramble: (seed % 4 < 2).then_some(seed),
+            target: if seed % 7 == 0 { target.without("bfe").unwrap() } else { target },
+            ..defaults.clone()
+        };
+        let settings = Settings { is_exact, runs: 48, seed, ..Settings::default() };
+        Self { optimizer: Optimizer::new(options), settings, validates }
+    }
+
+    fn run(&self, module: &Module) -> Outcome {
+        let before = module.write();
+        let result = catch_unwind(AssertUnwindSafe(|| self.optimizer.optimize_spirv(&before)));
+        let result = result.map_err(|_| (Fault::Panic, String::new()))?;
+        let (after, report) = result.map_err(|error| (Fault::Refused, error.to_string()))?;
+        let fault = |fault, text: String| {
+            Err((fault, format!("{text}\n{:?}\nafter:\n{}", report.rules, listing(&after))))
+        };
+        if report.contradictions > 0 {
+            return fault(Fault::Contradiction, report.notes.join("; "));
+        }
+        if after == before {
+            return Ok(None);
+        }
+        let read = Module::read(&after).map_err(|error| error.to_string());
+        let optimized = match read.and_then(|read| {
+            if self.validates { validate(&after).map(|()| read) } else { Ok(read) }
+        }) {
+            Ok(optimized) => optimized,
+            Err(complaint) => return fault(Fault::Invalid, complaint),
+        };
+        let checked = check(module, &optimized, &self.settings);
+        match (checked.difference, checked.reason) {
+            (Some(found), _) => {
+                let inputs: Vec<_> = found
+                    .inputs
+                    .iter()
+                    .take(12)
+                    .map(|input| format!("{} = {}", input.place, input.value))
+                    .collect();
+                let text =
+                    format!("{:?}\n{:?}\n{}", found.mismatch, checked.runs, inputs.join("\n"));
+                fault(Fault::Different(found.mismatch.cause), text)
+            }
+            (_, Some(reason)) if reason.contains("the new module") => fault(Fault::Invalid, reason),
+            _ => Ok((checked.verdict == Verdict::Same).then(|| report.rules.into_keys().collect())),
+        }
+    }
+}
+
+#[test]
+fn generated_shaders_keep_their_meaning() {
+    let (first, count) = (setting("SATURA_SEED", 0), setting("SATURA_GENERATED", QUICK_RUN));
+    let defaults = Options::default();
+    let (mut judged, mut rules, mut faults) = (0, BTreeSet::new(), Vec::new());
+    for seed in first..first + count {
+        let module = generate(seed, Audience::Optimizer);
+        let trial = Trial::new(seed, &defaults, seed - first < ALL_VALIDATED || seed % 11 == 0);
+        match trial.run(&module) {
+            Ok(None) => {}
+            Ok(Some(used)) => {
+                judged += 1;
+                rules.extend(used);
+            }
+            Err((fault, _)) => {
+                validate(&module.write())
+                    .unwrap_or_else(|error| panic!("seed {seed} is invalid: {error}"));
+                let trial = Trial { validates: fault == Fault::Invalid, ..trial };
+                let small =
+                    shrink(module, |module| trial.run(module).is_err_and(|found| found.0 == fault));
+                let text = trial.run(&small).err().map(|found| found.1).unwrap_or_default();
+                println!("== seed {seed}: {fault:?}: {text}\nbefore:\n{}", listing(&small.write()));
+                faults.push((seed, fault));
+            }
+        }
+        assert!(faults.len() < MOST_FAULTS, "{faults:?}");
+    }
+    println!(
+        "of {count} shaders, {judged} were changed and judged the same, by {} rules",
+        rules.len()
+    );
+    assert_eq!(faults, []);
+    assert!(judged >= count / 2 && rules.len() >= 50);
+}
+
+/// Most of these are invalid, so only a panic or a hang is a fault.
+#[test]
+fn damaged_modules_are_optimized_checked_or_refused() {
+    let root = repository("corpus");
+    let names = files::walk(&root, &["spv"]).into_iter().flatten();
+    let originals: Vec<Module> = names.map(|name| load(&root.join(name))).collect();
+    let (optimizer, settings) = (Optimizer::default(), Settings { runs: 1, ..Settings::default() });
+    let (first, count) = (setting("SATURA_SEED", 0), setting("SATURA_DAMAGED", 600));
+    let mut readable = 0;
+    for seed in first..first + count {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let generated = generate(seed, Audience::Optimizer);
+        let original = if seed % 4 == 0 { random.choice(&originals).unwrap() } else { &generated };
+        let mut words = original.write();
+        for _ in 0..random.u32(1..4) {
+            let at = random.usize(5..words.len());
+            let others = [
+                words[at] ^ 1,
+                words[at].wrapping_add(1),
+                random.u32(..original.bound),
+                u32::MAX,
+                0,
+            ];
+            words[at] = random.choice(others).unwrap();
+        }
+        let Ok(damaged) = Module::read(&words) else { continue };
+        readable += 1;
+        let survives = catch_unwind(AssertUnwindSafe(|| {
+            check(original, &damaged, &settings);
+            check(&damaged, original, &settings);
+            optimizer.optimize_spirv(&words).is_ok()
+        }));
+        assert!(survives.is_ok(), "seed {seed}");
+    }
+    assert!(readable >= count / 10, "only {readable} could be read");
+}

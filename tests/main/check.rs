@@ -1,0 +1,200 @@
+//! `satura check` on pairs of shaders whose difference is known.
+
+use serde_json::Value;
+
+use crate::common::Scratch;
+
+const FRAGMENT: &str = "#version 460
+layout(location = 0) in vec4 v;
+layout(location = 1) flat in ivec4 n;
+layout(location = 0) out vec4 colour;
+layout(binding = 0) uniform sampler2D image;
+layout(binding = 1) uniform Params { float gain; int count; float weights[4]; } params;
+layout(constant_id = 2) const int TAPS = 4;
+";
+
+const COMPUTE: &str = "#version 460
+layout(local_size_x = 8) in;
+layout(binding = 0) readonly buffer In { uint i[]; };
+layout(binding = 1) buffer Out { uint o[]; };
+shared uint tile[8];
+";
+
+struct Pair(Scratch);
+
+impl Pair {
+    fn new(name: &str, header: &str, bodies: [&str; 2]) -> Self {
+        let scratch = Scratch::new();
+        for (side, body) in ["old.spv", "new.spv"].into_iter().zip(bodies) {
+            scratch.write(name, format!("{header}void main() {{ {body} }}"));
+            scratch.compile_file(&scratch.path(name), side);
+        }
+        Self(scratch)
+    }
+
+    fn fragment(old: &str, new: &str) -> Self {
+        Self::new("a.frag", FRAGMENT, [old, new])
+    }
+
+    fn compute(old: &str, new: &str) -> Self {
+        Self::new("a.comp", COMPUTE, [old, new])
+    }
+
+    fn report(&self, options: &[&str]) -> Value {
+        let run = self.0.satura(&[&["check", "old.spv", "new.spv", "--json"], options].concat());
+        let report = serde_json::from_str::<Value>(&run.stdout).unwrap()["shaders"][0].take();
+        assert_eq!(run.status, Some((report["verdict"] != "same").into()), "{run:?}");
+        report
+    }
+
+    /// The cause of the difference, or else the verdict.
+    fn finding(&self, options: &[&str]) -> String {
+        let report = self.report(options);
+        report["difference"]["cause"].as_str().or(report["verdict"].as_str()).unwrap().to_owned()
+    }
+}
+
+#[test]
+fn rounding_is_tolerated_unless_floats_must_be_exact() {
+    let pair =
+        Pair::fragment("colour = v * v.x * params.gain;", "colour = v * (v.x * params.gain);");
+    let report = pair.report(&[]);
+    assert_eq!(report["verdict"], "same");
+    for side in ["old_error", "new_error"] {
+        assert!((1e-9..2e-7).contains(&report[side]["median"].as_f64().unwrap()), "{report}");
+    }
+    assert_eq!(pair.finding(&["--float", "exact"]), "value");
+}
+
+#[test]
+fn precise_floats_are_held_to_their_bits() {
+    let sum = |text| format!("precise float sum = {text}; colour = vec4(sum);");
+    let pair = Pair::fragment(&sum("(v.x + v.y) + v.z"), &sum("v.x + (v.y + v.z)"));
+    assert_eq!(pair.finding(&[]), "value");
+}
+
+#[test]
+fn fragment_shaders_differ_for_the_right_cause() {
+    for (old, new, expected) in [
+        ("colour = v * 3.0;", "colour = v * 3.0001;", "tolerance"),
+        ("colour = v * 3.0;", "colour = v * 3.00001;", "same"),
+        (
+            "colour = v + params.gain;",
+            "colour = (v * 1e37 + params.gain * 1e37) * 1e-37;",
+            "not-finite",
+        ),
+        ("colour = v * params.gain / params.gain;", "colour = v;", "same"),
+        ("colour = v + 0.0;", "colour = v;", "same"),
+        ("colour = texture(image, v.xy);", "colour = texture(image, v.yx);", "value"),
+        (
+            "colour = texture(image, v.xy / 3.0);",
+            "colour = texture(image, v.xy * (1.0 / 3.0));",
+            "same",
+        ),
+        ("colour = dFdx(v);", "colour = dFdy(v);", "value"),
+        ("colour = vec4(n * TAPS);", "colour = vec4(n * 4);", "value"),
+        ("colour = v;", "colour.rgb = v.rgb;", "undefined"),
+        ("colour.rgb = v.rgb;", "colour = v;", "same"),
+        ("colour = v; if (n.x == 2) discard;", "colour = v;", "effects"),
+        ("colour = v; if (n.x > 1) colour = -v;", "colour = mix(v, -v, bvec4(n.x > 1));", "same"),
+        (
+            "colour = vec4(params.weights[n.x & 3]);",
+            "colour = vec4(params.weights[n.x & 1]);",
+            "value",
+        ),
+        ("vec4 unset; colour = unset;", "colour = v;", "not-judged"),
+    ] {
+        assert_eq!(Pair::fragment(old, new).finding(&[]), expected, "{old} against {new}");
+    }
+}
+
+#[test]
+fn compute_shaders_differ_for_the_right_cause() {
+    let divides = "uint q = i[0] / i[1]; o[0] = i[1] == 0u ? 0u : q;";
+    let guarded = "o[0] = 0u; if (i[1] != 0u) { o[0] = i[0] / i[1]; }";
+    for (old, new, expected) in [
+        ("o[0] = i[0] << (i[1] & 31u);", "o[0] = i[0] << i[1];", "undefined"),
+        ("o[0] = i[0] << i[1];", "o[0] = i[0] << (i[1] & 31u);", "same"),
+        ("o[0] = i[1] == 0u ? 0u : i[0] / i[1];", divides, "undefined-behaviour"),
+        (divides, "o[0] = i[1] == 0u ? 0u : i[0] / i[1];", "same"),
+        (guarded, "o[0] = 0u;", "effects"),
+        ("o[0] = uint(int(i[0]) / 4);", "o[0] = uint(int(i[0]) >> 2);", "value"),
+        ("o[0] = 1u; o[1] = 2u;", "o[1] = 2u; o[0] = 1u;", "effects"),
+        ("atomicAdd(o[0], i[0]);", "atomicAdd(o[0], i[1]);", "value"),
+        ("tile[0] = i[0]; o[0] = tile[0];", "tile[0] = i[0]; o[0] = i[0];", "same"),
+        (
+            "tile[0] = i[0]; barrier(); o[0] = tile[0];",
+            "tile[0] = i[0]; barrier(); o[0] = i[0];",
+            "value",
+        ),
+        ("o[0] = min(gl_LocalInvocationID.x, 7u);", "o[0] = gl_LocalInvocationID.x;", "same"),
+        ("o[0] = min(gl_LocalInvocationID.x, 6u);", "o[0] = gl_LocalInvocationID.x;", "value"),
+        ("o[0] = gl_WorkGroupID.x & 65535u;", "o[0] = gl_WorkGroupID.x;", "value"),
+        ("o[0] = 1u;", "o[0] = 1u; while (i[0] == 1u) {}", "effects"),
+        ("while (i[0] == i[0]) {} o[0] = 1u;", "o[0] = 1u;", "not-judged"),
+    ] {
+        assert_eq!(Pair::compute(old, new).finding(&[]), expected, "{old} against {new}");
+    }
+}
+
+#[test]
+fn inputs_keep_to_the_assumptions() {
+    let pair = Pair::fragment(
+        "colour = clamp(v, 0.0, 1.0) + min(texture(image, v.xy), 0.5) + vec4(min(params.count, 3))
+            + max(params.weights[n.x & 3], 2.0);",
+        "colour = v + texture(image, v.xy) + vec4(params.count) + params.weights[n.x & 3];",
+    );
+    let entries = [
+        "[[input]]\nname = 'v'\nunorm = true\n",
+        "[[texture]]\nbinding = 0\nrange = [0, 0.5]\n",
+        "[[uniform]]\nname = 'Params.count'\nrange = [-2, 3]\n",
+        "[[uniform]]\nbinding = 1\noffset = 16\nrange = [2, 5]\n",
+    ];
+    let finding = |entries: &[&str]| {
+        pair.0.write("assume.toml", entries.concat());
+        pair.finding(&["--assume", "assume.toml", "--float", "exact"])
+    };
+    assert_eq!(finding(&entries), "same");
+    for left_out in 0..entries.len() {
+        assert_eq!(finding(&[&entries[..left_out], &entries[left_out + 1..]].concat()), "value");
+    }
+}
+
+#[test]
+fn a_difference_shows_its_inputs_and_its_output() {
+    let Pair(scratch) = Pair::compute("o[3] = i[1] == 2u ? 7u : 0u;", "o[3] = 0u;");
+    let run = scratch.satura(&["check", "old.spv", "new.spv"]);
+    let parts = [
+        "DIFFERENT",
+        "store to set 0 binding 1 byte 12",
+        "old: 7",
+        "new: 0",
+        "set 0 binding 0 byte 4 = 2",
+    ];
+    assert!(parts.iter().all(|part| run.stdout.contains(part)) && run.status == Some(1), "{run:?}");
+    let same = scratch.satura(&["check", "old.spv", "old.spv"]).succeeds();
+    assert!(
+        same.contains("identical byte for byte") && same.contains("500 of 500 runs judged"),
+        "{same}"
+    );
+}
+
+#[test]
+fn trees_are_checked_file_by_file_alike_on_any_number_of_threads() {
+    let Pair(scratch) = Pair::compute("o[0] = i[0];", "o[0] = i[1];");
+    let (old, new) = (scratch.read("old.spv"), scratch.read("new.spv"));
+    for name in ["same.spv", "deep/changed.spv", "missing.spv", "cut.spv"] {
+        scratch.write(&format!("a/{name}"), &old);
+    }
+    scratch.write("b/same.spv", &old);
+    scratch.write("b/deep/changed.spv", &new);
+    scratch.write("b/cut.spv", &old[..100]);
+    let [one, two] = ["1", "2"].map(|jobs| scratch.satura(&["check", "a", "b", "-j", jobs]));
+    assert_eq!(one.stdout, two.stdout);
+    assert!(
+        one.stdout.contains("4 shaders: 1 same, 1 different, 0 not judged, 2 not read"),
+        "{one:?}"
+    );
+    let errors = one.fails(1);
+    assert!(errors.contains("missing.spv") && errors.contains("cut.spv"), "{errors}");
+}
