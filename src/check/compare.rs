@@ -98,6 +98,18 @@ impl Comparison {
             let found = new.outputs.binary_search_by_key(&address(before), address);
             self.values(before, found.map_or(&Cell::UNDEFINED, |at| &new.outputs[at].cell), old);
         }
+        let mut exchanges = old.exchanges.iter();
+        if !new.exchanges.iter().all(|new| exchanges.any(|old| old.is_none() || old == new)) {
+            self.note(grade_by(old.way), || {
+                let (old, new) = ("absent".into(), "present".into());
+                Mismatch::new(
+                    Cause::Effects,
+                    "a subgroup operation with these lanes".into(),
+                    old,
+                    new,
+                )
+            });
+        }
         if let (None, Some(op)) =
             (old.incidents.undefined_behaviour, new.incidents.undefined_behaviour)
         {
@@ -159,7 +171,8 @@ impl Comparison {
             _ if !marks.has(Marks::ROUNDED | Marks::LAX) => grade_by(marks),
             _ if before == after => Grade::Agrees,
             _ if marks.has(Marks::EXTREME) || !before.is_finite() => Grade::Excused,
-            _ if after.is_infinite() && marks.has(Marks::FREE) => Grade::Excused,
+            // Past a NaN anything is allowed, but shaders rely on `max` and the like to stop it.
+            _ if marks.has(Marks::FREE) && !(new.is_some() && after.is_nan()) => Grade::Excused,
             _ if !after.is_finite() => {
                 // An original that is nearly out of range, or has no digit right, is just lucky.
                 let is_sound = old_error <= precise.abs() / 16.0

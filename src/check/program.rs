@@ -164,6 +164,11 @@ pub enum Step {
     Store(Access),
     Atomic(Box<Atomic>),
     Opaque(Box<Opaque>),
+    /// A subgroup operation, with the operands other than its value. Later steps give its result.
+    Exchange {
+        signature: u64,
+        lanes: Box<[Register]>,
+    },
     /// Starts the block with this number.
     Enter(u32),
     Jump(Target),

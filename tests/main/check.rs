@@ -14,6 +14,8 @@ layout(constant_id = 2) const int TAPS = 4;
 ";
 
 const COMPUTE: &str = "#version 460
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
 layout(local_size_x = 8) in;
 layout(binding = 0) readonly buffer In { uint i[]; };
 layout(binding = 1) buffer Out { uint o[]; };
@@ -120,6 +122,13 @@ fn compute_shaders_differ_for_the_right_cause() {
         (guarded, "o[0] = 0u;", "effects"),
         ("o[0] = uint(int(i[0]) / 4);", "o[0] = uint(int(i[0]) >> 2);", "value"),
         ("o[0] = 1u; o[1] = 2u;", "o[1] = 2u; o[0] = 1u;", "effects"),
+        ("o[0] = subgroupAdd(i[0]);", "o[0] = i[0];", "value"),
+        ("o[0] = subgroupShuffle(i[0], 1u);", "o[0] = subgroupShuffle(i[0], 2u);", "effects"),
+        (
+            "o[0] = subgroupShuffle(i[0] & 3u, i[1]) & 7u;",
+            "o[0] = subgroupShuffle(i[0] & 3u, i[1]);",
+            "same",
+        ),
         ("atomicAdd(o[0], i[0]);", "atomicAdd(o[0], i[1]);", "value"),
         ("tile[0] = i[0]; o[0] = tile[0];", "tile[0] = i[0]; o[0] = i[0];", "same"),
         (

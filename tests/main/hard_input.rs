@@ -136,6 +136,7 @@ OpDecorate %buffer Binding 0
 %procedure = OpTypeFunction %void
 %buffer = OpVariable %to_block StorageBuffer
 %zero = OpConstant %uint 0
+%one = OpConstant %uint 1
 %three = OpConstant %uint 3
 %odd = OpConstant %uint 40503
 %main = OpFunction %void None %procedure
@@ -283,7 +284,8 @@ fn branch(at: usize) -> String {
         OpSelectionMerge %merge{at} None
         OpBranchConditional %test{at} %then{at} %merge{at}
         %then{at} = OpLabel
-        %y{at} = OpIMul %uint %x{at} %odd
+        %same{at} = OpUDiv %uint %x{at} %one
+        %y{at} = OpIMul %uint %same{at} %odd
         OpStore %local %y{at}"
     )
 }

@@ -1,11 +1,11 @@
 //! Arithmetic, as steps that work lane by lane. Every step of a formula rounds.
 
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Decoration, GroupOperation};
 
 use super::globals::latitude_of;
 use super::types::Shape;
 use super::{Decoded, Decoder};
-use crate::check::cell::{Cell, Kind, Marks, Scalar};
+use crate::check::cell::{Cell, Kind, Marks, Scalar, mix};
 use crate::check::program::{Lanes, Operation, Span, Step};
 use crate::check::run::is_lanewise;
 use crate::spirv::{Glsl, Id, Inst, Op};
@@ -168,8 +168,35 @@ impl Decoder<'_> {
             (Op::SUDot, &[a, b]) => {
                 self.integer_dot(result, [(a, Op::SConvert), (b, Op::UConvert)])?
             }
-            _ => return Ok(None),
+            _ => return self.subgroup(inst, result, operands),
         }))
+    }
+
+    /// The last of two active invocations that hold the same value gets this result. Any other
+    /// could contradict what is known of the operand.
+    fn subgroup(&mut self, inst: &Inst, result: Span, operands: &[Span]) -> Decoded<Option<Span>> {
+        let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(inst.op as u32));
+        let is_known = within(Op::GroupNonUniformShuffle, Op::GroupNonUniformQuadSwap)
+            || within(Op::GroupNonUniformAll, Op::GroupNonUniformAny)
+            || within(Op::GroupNonUniformBroadcast, Op::GroupNonUniformBroadcastFirst);
+        let (true, &[_scope, value, ref lanes @ ..]) = (is_known, operands) else {
+            return Ok(None);
+        };
+        let is_reduction = within(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor);
+        let kind = if is_reduction { inst.word(1) } else { 0 };
+        let lanes = lanes.iter().map(|lane| lane.start).collect();
+        self.emit(Step::Exchange { signature: mix(inst.op as u64, kind.into()), lanes });
+        let op = match inst.op {
+            _ if kind > GroupOperation::InclusiveScan as u32 => return Ok(Some(value)),
+            Op::GroupNonUniformIAdd => Op::IAdd,
+            Op::GroupNonUniformFAdd => Op::FAdd,
+            Op::GroupNonUniformIMul => Op::IMul,
+            Op::GroupNonUniformFMul => Op::FMul,
+            Op::GroupNonUniformBitwiseXor => Op::BitwiseXor,
+            Op::GroupNonUniformLogicalXor => Op::LogicalNotEqual,
+            _ => return Ok(Some(value)),
+        };
+        self.lanes(op, result, &[value, value]).map(Some)
     }
 
     fn integer_dot(&mut self, result: Span, mut factors: [(Span, Op); 2]) -> Decoded<Span> {

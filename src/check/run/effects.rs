@@ -2,9 +2,9 @@
 
 use super::float::{greater, lesser};
 use super::{Event, Run, Site, Stop, opaque};
-use crate::check::cell::{Cell, Marks, Scalar};
+use crate::check::cell::{Cell, Marks, Scalar, mix};
 use crate::check::place::{Address, Region};
-use crate::check::program::{Access, Atomic, Opaque, Operation, Sharing};
+use crate::check::program::{Access, Atomic, Opaque, Operation, Register, Sharing};
 use crate::spirv::Op;
 
 impl Run<'_> {
@@ -82,6 +82,15 @@ impl Run<'_> {
             self.machine.cells[result as usize] = found;
         }
         Ok(())
+    }
+
+    pub(super) fn exchange(&mut self, signature: u64, lanes: &[Register]) {
+        let hash = lanes.iter().try_fold(signature, |hash, &lane| {
+            let cell = &self.machine.cells[lane as usize];
+            (!cell.marks.has(Marks::UNDEFINED | Marks::ROUNDED | Marks::FREE))
+                .then(|| mix(hash, cell.bits))
+        });
+        self.machine.trace.exchanges.push(hash);
     }
 
     pub(super) fn opaque(&mut self, step: &Opaque) {

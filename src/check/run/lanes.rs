@@ -97,7 +97,8 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
         let exponent = step.operands[1].ty.signed(b.bits) as f64;
         (values[1], values[2], precise[1]) = (exponent, 0.0, exponent);
     }
-    let is_free = marks.has(Marks::LAX) && uses_special_value(operation, operands, values);
+    let is_free =
+        (marks | step.latitude).has(Marks::LAX) && uses_special_value(operation, operands, values);
     let mut marks = marks | step.latitude | Marks::FREE.when(is_free);
     if !to.is_float() {
         let cell = finish(step, float::decide(operation, to, values), marks, incidents);
@@ -140,7 +141,8 @@ fn uses_special_value(operation: Operation, operands: [&Cell; 3], [x, y, z]: [f6
     let is_lax = |index: usize| operands[index].marks.has(Marks::LAX);
     let is_sensitive = match operation {
         Operation::Core(Op::FDiv) => y == 0.0 && is_lax(1),
-        Operation::Core(Op::IsInf) => x.is_infinite(),
+        Operation::Core(Op::IsInf) => x.is_infinite() && is_lax(0),
+        Operation::Glsl(Glsl::SmoothStep) => !(x + y + z).is_finite(),
         Operation::Glsl(Glsl::InverseSqrt | Glsl::Atan2) => x == 0.0 && is_lax(0),
         _ => false,
     };

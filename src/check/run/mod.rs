@@ -149,6 +149,7 @@ impl Run<'_> {
                 Step::Store(ref access) => self.store(access)?,
                 Step::Atomic(ref atomic) => self.atomic(atomic)?,
                 Step::Opaque(ref opaque) => self.opaque(opaque),
+                Step::Exchange { signature, ref lanes } => self.exchange(signature, lanes),
                 Step::Enter(_) if trace.steps > limit => return Err(Stop::Early(End::OutOfSteps)),
                 Step::Enter(block) => entered[block as usize] = true,
                 Step::Jump(target) => next = target,

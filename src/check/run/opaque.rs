@@ -1,4 +1,4 @@
-//! Stand-ins for textures, other invocations and unknown instructions.
+//! Stand-ins for textures, derivatives and unknown instructions.
 //!
 //! A float result is a smooth function of the float operands, and no more sensitive to them
 //! than a sum is, so that the stand-in neither hides an error nor magnifies it.
@@ -6,7 +6,7 @@
 use crate::check::cell::{Cell, Kind, Marks, Scalar, fraction, mix};
 use crate::check::inputs::Inputs;
 use crate::check::place::Place;
-use crate::check::program::{Opaque, Operation};
+use crate::check::program::{Opaque, Operation, Register};
 use crate::spirv::Op;
 
 /// `era` counts the effects that may have changed what the instruction reads.
@@ -17,7 +17,7 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
     };
     let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
     let is_derivative = within(Op::DPdx, Op::FwidthCoarse);
-    let is_subgroup = within(Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadSwap);
+
     let is_image = within(Op::ImageSampleImplicitLod, Op::ImageRead);
     let sees_writes = matches!(op, Op::ImageRead | Op::ImageSparseRead);
     let seed = mix(step.signature, if sees_writes { era } else { 0 });
@@ -35,27 +35,19 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
         }
         _ => {}
     }
-    let lanes = step.results.len();
-    // Derivatives and most subgroup operations keep the lanes of their value apart.
-    let own_lanes = match step.operands.get(usize::from(is_subgroup)..) {
-        Some(rest) if (is_derivative || is_subgroup) && rest.len() >= lanes && lanes > 1 => {
-            usize::from(is_subgroup)..usize::from(is_subgroup) + lanes
-        }
-        _ => 0..0,
+    let summarize = |operands: &[(Register, Scalar)], cells: &[Cell]| {
+        Summary::of(
+            operands.iter().map(|&(register, ty)| (&cells[register as usize], ty)),
+            seed,
+            is_image,
+        )
     };
-    let mut shared = None;
+    let whole = summarize(if is_derivative { &[] } else { &step.operands }, cells);
     for (lane, &(register, ty)) in step.results.iter().enumerate() {
-        let summarize = || {
-            let operands = step.operands.iter().enumerate();
-            let used = operands
-                .filter(|(at, _)| !own_lanes.contains(at) || *at == own_lanes.start + lane)
-                .map(|(_, &(register, ty))| (&cells[register as usize], ty));
-            Summary::of(used, seed, is_image)
-        };
-        let summary =
-            if own_lanes.is_empty() { *shared.get_or_insert_with(summarize) } else { summarize() };
-        let key =
-            inputs.random(mix(summary.key, if own_lanes.is_empty() { lane as u64 } else { 0 }));
+        // A derivative keeps the lanes of its value apart.
+        let own = step.operands.get(lane..=lane).filter(|_| is_derivative);
+        let summary = own.map_or(whole, |own| summarize(own, cells));
+        let key = inputs.random(mix(summary.key, if is_derivative { 0 } else { lane as u64 }));
         let mut cell = match ty.kind {
             _ if summary.marks.has(Marks::UNDEFINED) => Cell::UNDEFINED,
             Kind::Float => summary.float(ty, |position| {
@@ -140,6 +132,9 @@ impl Summary {
                 Cell::new(1 + random % (4 << (random >> 61)))
             }
             Op::ImageQueryLevels | Op::ImageQuerySamples => Cell::new(1 << (random % 4)),
+            Op::GroupNonUniformBallotBitCount
+            | Op::GroupNonUniformBallotFindLSB
+            | Op::GroupNonUniformBallotFindMSB => Cell::new(random % 32),
             Op::ArrayLength => Cell::new(1 + random % 64),
             _ => inputs.datum(random, ty),
         };

@@ -58,6 +58,9 @@ pub struct Trace {
     pub effects: Vec<Event>,
     /// Sorted by address. A run that discards or does not finish has none.
     pub outputs: Vec<Event>,
+    /// A hash of each subgroup operation and the lanes that it names, if they are certain.
+    /// One whose result is unused may be removed, so these are not effects.
+    pub exchanges: Vec<Option<u64>>,
     pub end: End,
     /// [`Event::way`] at the end.
     pub way: Marks,
