@@ -173,6 +173,7 @@ impl Comparison {
             _ if marks.has(Marks::EXTREME) || !before.is_finite() => Grade::Excused,
             // Past a NaN anything is allowed, but shaders rely on `max` and the like to stop it.
             _ if marks.has(Marks::FREE) && !(new.is_some() && after.is_nan()) => Grade::Excused,
+            _ if !after.is_finite() && !precise.is_finite() => Grade::Excused,
             _ if !after.is_finite() => {
                 // An original that is nearly out of range, or has no digit right, is just lucky.
                 let is_sound = old_error <= precise.abs() / 16.0
