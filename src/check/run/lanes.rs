@@ -124,13 +124,20 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
     let mut cell = Cell::marked(bits, marks);
     if marks.has(Marks::ROUNDED) {
         cell.marks |= Marks::SHADOWED;
-        cell.precise = match float::compute(operation, DOUBLE, precise) {
-            // Nothing here is more precise than a double, so its rounding is imitated by a nudge.
-            Computed::Value(precise) if to.width == 64 && step.latitude.has(Marks::ROUNDED) => {
-                precise * (1.0 + if bits & 1 == 0 { f64::EPSILON } else { -f64::EPSILON })
-            }
+        let shadow = |nudge: f64| match float::compute(
+            operation,
+            DOUBLE,
+            [precise[0] * nudge, precise[1], precise[2]],
+        ) {
             Computed::Value(precise) => precise,
             _ => f64::NAN,
+        };
+        // Nothing here is more precise than a double, so its error is found by nudging an operand.
+        cell.precise = if to.width == 64 && step.latitude.has(Marks::ROUNDED) {
+            let [low, high] = [1.0 - 2.0 * f64::EPSILON, 1.0 + 2.0 * f64::EPSILON].map(shadow);
+            if (low - value).abs() > (high - value).abs() { low } else { high }
+        } else {
+            shadow(1.0)
         };
     }
     cell
