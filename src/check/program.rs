@@ -21,6 +21,8 @@ pub struct Program {
     /// Sorted by address.
     pub outputs: Vec<Output>,
     pub workgroup_size: [u32; 3],
+    /// The marks of an input of -0, whose sign even a move may drop.
+    pub negative_zero: Marks,
     /// The specialization constants that do not have their default.
     pub specialized: Vec<(Address, Scalar, u64)>,
 }

@@ -86,6 +86,7 @@ fn fragment_shaders_differ_for_the_right_cause() {
             "not-finite",
         ),
         ("colour = v * params.gain / params.gain;", "colour = v;", "same"),
+        ("colour = mix(v, -v, lessThan(v, vec4(0.0)));", "colour = abs(v);", "same"),
         ("colour = v + 0.0;", "colour = v;", "same"),
         ("colour = texture(image, v.xy);", "colour = texture(image, v.yx);", "value"),
         (

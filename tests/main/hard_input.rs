@@ -179,8 +179,11 @@ fn broken_modules_are_refused_with_file_place_and_cause() {
     ] {
         scratch.write("bad.spv", bytes);
         scratch.write("out.spv", "kept");
-        for command in [&["opt", "bad.spv", "-o", "out.spv"][..], &["check", "good.spv", "bad.spv"]]
-        {
+        for command in [
+            &["opt", "bad.spv", "-o", "out.spv"][..],
+            &["check", "good.spv", "bad.spv"],
+            &["facts", "bad.spv"],
+        ] {
             let errors = scratch.satura(command).fails(1);
             assert!(
                 errors.contains("bad.spv: ") && errors.contains(expected),

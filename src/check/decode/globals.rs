@@ -213,6 +213,8 @@ impl Decoder<'_> {
             }
         }
         self.default_latitude = declared.unwrap_or(usual);
+        self.program.negative_zero =
+            self.default_latitude[1] & Marks::LAX.when(self.request.tracks_latitude);
         let is_size = |inst: &&Inst| {
             let built_in = self.types.decorations.get(inst.id, None, Decoration::BuiltIn);
             built_in == Some(BuiltIn::WorkgroupSize as u32)

@@ -99,6 +99,7 @@ fn with_globals(request: Request<'_>) -> Decoded<Decoder<'_>> {
             block_sizes: Vec::new(),
             outputs: Vec::new(),
             workgroup_size: [1; 3],
+            negative_zero: Marks::NONE,
             specialized: Vec::new(),
         },
         imports: imports.map(|inst| (inst.id, inst.string(0))).collect(),

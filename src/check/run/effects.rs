@@ -23,7 +23,9 @@ impl Run<'_> {
         let era = if sharing == Sharing::Nobody { 0 } else { self.era };
         let (inputs, log) = (self.inputs, &mut self.machine.inputs_read);
         self.machine.memory.read(address, ty, era, || {
-            let cell = inputs.read(address, ty, era);
+            let mut cell = inputs.read(address, ty, era);
+            cell.marks |=
+                self.program.negative_zero.when(ty.is_float() && cell.bits == ty.sign_bit());
             if let Some(log) = log {
                 log.push((address, ty, cell.bits));
             }

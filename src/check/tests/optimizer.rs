@@ -18,7 +18,7 @@ const TARGETS: [&str; 5] = ["rdna2", "gcn5", "rdna3", "rdna4", "generic"];
 const QUICK_RUN: u64 = 1200;
 /// How many modules get `spirv-val` before it is sampled.
 const ALL_VALIDATED: u64 = 400;
-const MOST_FAULTS: usize = 6;
+const MOST_FAULTS: usize = 20;
 
 struct Trial {
     optimizer: Optimizer,
@@ -41,12 +41,12 @@ type Outcome = Result<Option<Vec<String>>, (Fault, String)>;
 impl Trial {
     /// The seed also picks the float mode, the target and whether extraction is random.
     fn new(seed: u64, defaults: &Options, validates: bool) -> Self {
-        let is_exact = seed % 2 == 0;
+        let is_exact = seed.is_multiple_of(2);
         let target = Target::builtin(TARGETS[seed as usize % TARGETS.len()]).unwrap();
         let options = Options {
             float: if is_exact { FloatMode::Exact } else { FloatMode::Module },
             scramble: (seed % 4 < 2).then_some(seed),
-            target: if seed % 7 == 0 { target.without("bfe").unwrap() } else { target },
+            target: if seed.is_multiple_of(7) { target.without("bfe").unwrap() } else { target },
             ..defaults.clone()
         };
         let settings = Settings { is_exact, runs: 48, seed, ..Settings::default() };
