@@ -21,6 +21,7 @@ use crate::egraph::{Class, ClassId, Saturated, Term};
 use crate::ir::{Cfg, Function, Node, Source, Value};
 use crate::rules::RuleId;
 use crate::target::{Cost, INSTRUCTION, Target};
+pub use accuracy::has_hash;
 use graph::Graph;
 pub use place::place;
 use search::Search;

@@ -6,6 +6,7 @@ mod rounds;
 pub use report::Report;
 
 pub use crate::assume::Assumptions;
+use crate::extract;
 use crate::ir::{Function, Schedule, Ty};
 use crate::panics::catch_panic;
 use crate::rules::RuleSet;
@@ -175,8 +176,16 @@ impl Optimizer {
         module: Module,
         report: &mut Report,
     ) -> Result<Option<Vec<u32>>, Unsupported> {
-        let options = &self.options;
         let mut shader = Shader::prepare(module)?;
+        // What feeds a hash cannot be traced through a call that stays.
+        let has_hash = |index| {
+            shader
+                .lift(index, &self.options.assumptions, false)
+                .is_ok_and(|lifted| extract::has_hash(&lifted.function))
+        };
+        let exact = (shader.has_calls() && (0..shader.function_count()).any(has_hash))
+            .then(|| Options { float: FloatMode::Exact, ..self.options.clone() });
+        let options = exact.as_ref().unwrap_or(&self.options);
         let types = shader.usable_types();
         let mut is_better = false;
         for index in 0..shader.function_count() {

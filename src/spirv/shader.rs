@@ -52,6 +52,10 @@ impl Shader {
         self.functions.len()
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.functions.iter().flat_map(Function::insts).any(|inst| inst.op == Op::FunctionCall)
+    }
+
     pub fn function_name(&self, index: usize) -> String {
         let id = self.functions[index].id;
         self.editor.names.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))

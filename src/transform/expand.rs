@@ -65,12 +65,18 @@ pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
 }
 
 /// `x * 0` and `x + 0`, as they come from constant vectors and matrices. Drivers drop them first of all.
-fn without_zero(function: &Function, node: &Node) -> Option<Value> {
+fn without_zero(function: &mut Function, node: &Node) -> Option<Value> {
     let &[a, b] = node.args.as_slice().first_chunk().filter(|_| node.flags == Flags::FAST)?;
     let is_zero = |value: Value| {
         function.as_const(value).is_some_and(|zero| zero.ty.is_float() && zero.as_float() == 0.0)
     };
+    let is_reciprocal =
+        |value: Value| function.as_node(value).is_some_and(|node| node.op == Op::FRcp);
     match (node.op, is_zero(a), is_zero(b)) {
+        // Where the divisor is zero this is a NaN, which may steer the shader. It is fenced off instead.
+        (Op::FMul, true, _) | (Op::FMul, _, true) if [a, b].into_iter().any(is_reciprocal) => {
+            Some(function.add(node.clone().with_flags(Flags::FAST.without(Flags::NOT_INF))))
+        }
         (Op::FMul, true, _) | (Op::FAdd | Op::FSub, _, true) => Some(a),
         (Op::FMul, _, true) | (Op::FAdd, true, _) => Some(b),
         _ => None,

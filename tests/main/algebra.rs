@@ -39,6 +39,27 @@ fn what_feeds_a_hash_is_left_as_written() {
 }
 
 #[test]
+fn a_hash_is_traced_through_branches_and_calls() {
+    let shader = |body: &str| {
+        let source = format!(
+            "#version 460
+            layout(location = 0) in vec4 a; layout(location = 1) flat in uint word;
+            layout(location = 0) out float color; layout(location = 1) out uint gain;
+            float search(float x) {{ for (uint i = 0u; i < word % 5u; i++) {{ if (x > 9.0) return x; x = x * 3.0 * 7.0; }} return x; }}
+            void main() {{ gain = min(word & 255u, 900u); float x = a.x; {body} color = fract(sin(x) * 43758.5); }}"
+        );
+        Optimized::glsl("a.frag", &source, &[]).has("UMin", 0).has(r"%float_[37]\n", 2);
+    };
+    shader("if (a.y > 0.0) x = dFdx(x) * 3.0 * 7.0;");
+    shader("x = search(x);");
+}
+
+#[test]
+fn zero_times_a_reciprocal_stays() {
+    shade("a.x + 0.0 * (1.0 / b.x)", &[]).has("OpFDiv", 1);
+}
+
+#[test]
 fn a_division_is_not_spread_over_a_difference() {
     shade("clamp((a - b.x) / b.y, 0.0, 1.0)", &[])
         .has("OpFSub %v4float", 1)

@@ -3,14 +3,14 @@
 //! Its result is made of rounding errors, so no regrouping is accurate enough,
 //! and the original's own error is too large to compare with.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::samples::{self, COUNT, Regime};
 use super::{Accuracy, Run};
 use crate::egraph::ClassId;
 use crate::extract::graph::{Form, Graph};
 use crate::extract::selection::Selection;
-use crate::ir::Op;
+use crate::ir::{Function, Op};
 
 /// An operand that is typically this far off, on inputs up to one, has lost its fraction.
 const LOST_FRACTION: f64 = 1.0 / 8192.0;
@@ -21,6 +21,20 @@ const FACTOR_DEPTH: usize = 3;
 
 fn original<'a>(graph: &'a Graph<'_>, class: ClassId) -> &'a Form {
     &graph[class].forms[0]
+}
+
+/// Whether a function takes the fraction of a large multiple of something.
+pub fn has_hash(function: &Function) -> bool {
+    let operands = |value, op: Op| {
+        function.as_node(value).filter(|node| node.op == op).map_or(&[][..], |node| &node.args)
+    };
+    let factors = function
+        .values()
+        .flat_map(|value| operands(value, Op::Fract))
+        .flat_map(|&product| operands(product, Op::FMul));
+    factors
+        .filter_map(|&factor| function.as_const(factor))
+        .any(|factor| factor.as_float().abs() >= LARGE_FACTOR)
 }
 
 impl Accuracy {
@@ -38,10 +52,17 @@ impl Accuracy {
                 stack.push(class);
             }
         }
+        let inputs: FxHashMap<ClassId, &[ClassId]> =
+            self.phis.iter().map(|phi| (phi.class, &phi.inputs[..])).collect();
         let mut frozen = FxHashSet::default();
         while let Some(class) = stack.pop() {
             if graph[class].ty.is_float() && frozen.insert(class) {
-                stack.extend(original(graph, class).children.iter().copied());
+                stack.extend(
+                    original(graph, class)
+                        .children
+                        .iter()
+                        .chain(inputs.get(&class).copied().unwrap_or_default()),
+                );
             }
         }
         frozen

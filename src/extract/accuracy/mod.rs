@@ -20,14 +20,13 @@ use super::selection::{Mark, Selection};
 use crate::egraph::{ClassId, Term};
 use crate::facts::Facts;
 use crate::ir::{Function, Source, Value};
+pub use hashes::has_hash;
 use samples::{COUNT, Samples};
 
 /// An error is fine if it is this small beside the value...
 const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
 /// ...or at most this many times the original's.
 const ERROR_FACTOR: f64 = 8.0;
-/// Above one, the error allowed grows only this fast: a texture repeats, however large its coordinate.
-const LARGE_RELATIVE_ERROR: f64 = 1.0 / 2097152.0;
 /// How many samples may miss both, over all moves in a function.
 const ALLOWED_MISSES: u32 = COUNT as u32 / 100;
 /// A change is followed through this many classes, and judged where it has got to.
@@ -49,14 +48,23 @@ struct Outcome {
     facts: Facts,
 }
 
+#[derive(Clone)]
+struct Phi {
+    class: ClassId,
+    inputs: Vec<ClassId>,
+    /// The position of its block.
+    rank: u32,
+    is_in_loop_header: bool,
+}
+
 pub struct Accuracy {
     outcomes: [FxHashMap<ClassId, Outcome>; 3],
     /// What feeds a hash, and must stay as written. Found when first needed.
     frozen: Option<FxHashSet<ClassId>>,
     /// What opaque arithmetic reads. It may amplify rounding, unseen.
     hidden: Vec<ClassId>,
-    /// The phis after branches, in order, each with its inputs and a seed for its block.
-    joins: Vec<(ClassId, Vec<ClassId>, u64)>,
+    /// The float phis, in the order of their blocks.
+    phis: Vec<Phi>,
     /// What flows into a phi, and so may reach anything.
     carried: FxHashSet<ClassId>,
     /// The samples that accepted moves have missed on.
@@ -79,7 +87,7 @@ impl Accuracy {
             outcomes: Default::default(),
             frozen: None,
             hidden,
-            joins: joins(selection, function),
+            phis: float_phis(selection, function),
             carried,
             misses: Misses::default(),
         }
@@ -121,13 +129,15 @@ impl Accuracy {
 
     /// Gives each phi the samples of its inputs, so that zeros and infinities flow through it.
     fn sample_joins(&mut self, selection: &Selection<'_>) {
-        for (phi, inputs, seed) in std::mem::take(&mut self.joins) {
+        for Phi { class: phi, inputs, rank, .. } in
+            self.phis.clone().into_iter().filter(|phi| !phi.is_in_loop_header)
+        {
             let inputs: Vec<Samples> = inputs
                 .into_iter()
                 .map(|input| self.outcome(selection, input, Run::Original, None).samples)
                 .collect();
             let outcome = Outcome {
-                samples: samples::pick(&inputs, seed),
+                samples: samples::pick(&inputs, rank.into()),
                 facts: selection.graph[phi].facts,
             };
             self.outcomes
@@ -258,23 +268,25 @@ impl Accuracy {
     }
 }
 
-fn joins(selection: &Selection<'_>, function: &Function) -> Vec<(ClassId, Vec<ClassId>, u64)> {
+fn float_phis(selection: &Selection<'_>, function: &Function) -> Vec<Phi> {
     let (cfg, class_of) = (selection.graph.cfg, selection.graph.class_of);
-    let join = |value: Value| {
+    let phi = |value: Value| {
         let leaf = function
             .as_leaf(value)
             .filter(|leaf| leaf.ty.is_float() && matches!(leaf.source, Source::Phi(_)))?;
         let inputs = function
             .reachable_inputs(leaf, cfg)
             .map(|input| class_of[function[input].value.index()]);
-        let inputs: Vec<ClassId> = inputs.collect::<Option<_>>()?;
-        let is_join =
-            cfg.innermost_loop(leaf.at.block) != Some(leaf.at.block) && !inputs.is_empty();
-        is_join.then_some((class_of[value.index()]?, inputs, u64::from(cfg.rank(leaf.at.block))))
+        Some(Phi {
+            class: class_of[value.index()]?,
+            inputs: inputs.collect::<Option<Vec<_>>>().filter(|inputs| !inputs.is_empty())?,
+            rank: cfg.rank(leaf.at.block),
+            is_in_loop_header: cfg.innermost_loop(leaf.at.block) == Some(leaf.at.block),
+        })
     };
-    let mut joins: Vec<_> = function.values().filter_map(join).collect();
-    joins.sort_by_key(|&(_, _, rank)| rank);
-    joins
+    let mut phis: Vec<Phi> = function.values().filter_map(phi).collect();
+    phis.sort_by_key(|phi| phi.rank);
+    phis
 }
 
 fn is_followed(selection: &Selection<'_>, class: ClassId, form: &Form) -> bool {
@@ -302,9 +314,8 @@ impl Misses {
             if new.is_nan() || new.is_infinite() && original.is_finite() && precise.is_finite() {
                 return None;
             }
-            let allowed = (RELATIVE_ERROR * precise.abs().min(1.0))
-                .max(LARGE_RELATIVE_ERROR * precise.abs())
-                .max(ERROR_FACTOR * (original - precise).abs());
+            let allowed =
+                (RELATIVE_ERROR * precise.abs()).max(ERROR_FACTOR * (original - precise).abs());
             self.0[at / 64] |= u64::from((new - precise).abs() > allowed) << (at % 64);
         }
         Some(())
