@@ -129,11 +129,6 @@ impl Cfg {
         self.shape(block).loop_depth
     }
 
-    pub fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
-        let outward = |&inner: &BlockId| self.shape(inner).outer_loop;
-        std::iter::successors(self.innermost_loop(block), outward).any(|around| around == header)
-    }
-
     fn shape(&self, block: BlockId) -> &BlockShape {
         &self.nodes[block.index()]
     }

@@ -16,9 +16,7 @@ pub use bounds::{Bounds, Range, Uniformity};
 pub use cfg::{BlockId, Cfg, Point, reverse_postorder};
 pub use eval::evaluate;
 pub use flags::Flags;
-pub use function::{
-    Block, Def, Exit, Function, LaneOp, Leaf, LeafId, Node, Source, Use, UseId, Value,
-};
+pub use function::{Block, Def, Exit, Function, LaneOp, Leaf, Node, Source, UseId, Value};
 pub use literal::Const;
 pub use op::{Op, Slot};
 pub use ty::Ty;

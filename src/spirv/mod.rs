@@ -21,9 +21,9 @@ mod types;
 mod write;
 
 pub use emit::{Optimized, Style};
-pub use lift::{Census, Lifted};
+pub use lift::Census;
 pub use module::{Block, Function, Id, Inst, Module, Operand};
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};
-pub use shader::{Named, Shader, Unsupported, lift_module};
+pub use shader::{Shader, Unsupported, lift_module};
 pub use strip::strip_debug;
