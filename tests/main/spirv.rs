@@ -98,9 +98,8 @@ fn a_decided_branch_goes_and_a_small_one_becomes_a_select() {
 
 #[test]
 fn compound_instructions_survive_a_change_below_them() {
-    let body =
-        "vec3 n = normalize(max(abs(v.xyz), -1.0)); color = vec4(reflect(n, v.wzy), length(v.zw));";
-    fragment("", body).has("Normalize|Reflect|Length", 3).has("FMax", 0);
+    let body = "vec3 n = normalize(abs(-v.xyz)); color = vec4(reflect(n, v.wzy), length(v.zw));";
+    fragment("", body).has("Normalize|Reflect|Length", 3).has("OpFNegate", 0);
 }
 
 #[test]
