@@ -10,8 +10,8 @@ use crate::ir::{Const, Ty};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numbers {
     Ieee,
-    /// The same, with signs and remainders spelled out, so that they survive
-    /// when products and quotients are left uninterpreted.
+    /// The same, with signs and widths spelled out, so that they survive
+    /// when products, quotients and conversions are left uninterpreted.
     Factored,
     Real,
 }
@@ -143,13 +143,28 @@ impl Lowering<'_> {
 
     fn factored(&mut self, op: Op, ty: Ty, args: &[Term]) -> Option<Term> {
         let [a, b, _] = Self::spread(args);
+        let source = self.formula[a].ty;
         Some(match op {
-            URem => term!(self, ISub(a, IMul(UDiv(a, b), b))),
+            UToF if source != Ty::I64 => {
+                let wide = self.value(ZExt, Ty::I64, &[a]);
+                self.value(UToF, ty, &[wide])
+            }
+            SToF => {
+                let (zero, size) = (self.formula.int(source, 0), term!(self, IAbs(a)));
+                let size = self.value(UToF, ty, &[size]);
+                term!(self, Select(SLt(a, zero), FNeg(size), size))
+            }
+            FToU | FToS => {
+                let (zero, whole) = (self.formula.float(source, 0.0), term!(self, FTrunc(a)));
+                let whole = term!(self, Select(FEq(whole, zero), zero, whole));
+                self.formula.typed(op, ty, &[whole])
+            }
             FMul | FDiv => {
                 let sizes = [term!(self, FAbs(a)), term!(self, FAbs(b))];
                 let size = self.formula.typed(op, ty, &sizes);
                 let [plus_a, plus_b] = [0, 1].map(|n| self.formula.same(args[n], sizes[n]));
-                term!(self, Select(IEq(plus_a, plus_b), size, FNeg(size)))
+                let signed = term!(self, Select(IEq(plus_a, plus_b), size, FNeg(size)));
+                term!(self, Select(IsNan(a), a, Select(IsNan(b), b, signed)))
             }
             _ => return None,
         })

@@ -8,6 +8,7 @@ mod choice;
 mod claim;
 mod formula;
 mod lower;
+mod ordinal;
 mod real;
 mod sample;
 mod smt;
@@ -22,6 +23,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub use cache::user_directory;
+pub use sample::{Sampler, edge_values};
 pub use solver::SolverError;
 pub use verdict::Verdict;
 
@@ -81,6 +83,7 @@ impl Prover {
         }
         let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
         let mut solver = idle.unwrap_or_else(|| Solver::new(&self.command));
+        solver.forget();
         let verdict = match settle(instances, sense, &mut solver) {
             Ok(verdict) | Err(Stop::Failed(verdict)) => verdict,
             Err(Stop::Solver(error)) => return Err(error),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::formula::{Formula, Kind, Node, Term};
 use super::lower::{Numbers, lower};
-use super::real;
+use super::{ordinal, real};
 use crate::ir::{Const, Op, Ty};
 
 /// How much of the arithmetic the solver sees.
@@ -12,6 +12,8 @@ use crate::ir::{Const, Op, Ty};
 pub enum Theory {
     /// Costly operations are uninterpreted functions, which is enough for most rules that only move them.
     Abstract,
+    /// Order and integer arithmetic alone, in linear or nonlinear integer arithmetic.
+    Ordinal,
     Ieee,
     Real,
 }
@@ -19,8 +21,9 @@ pub enum Theory {
 /// Asks whether a term can be true.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Query {
+    pub logic: &'static str,
     pub script: String,
-    /// The variables that the script declares, each as `v` and its index.
+    /// The variables whose values a model gives, each as `v` and its index.
     pub variables: Vec<(usize, Ty)>,
     /// Whether nothing was left uninterpreted, so that a model is a real case.
     pub is_exact: bool,
@@ -32,10 +35,17 @@ impl std::fmt::Display for Term {
     }
 }
 
+/// Whether [`Theory::Ordinal`] can express `goal`.
+pub fn is_ordinal(formula: &Formula, goal: Term) -> bool {
+    let mut formula = formula.clone();
+    let goal = lower(&mut formula, goal, Numbers::Factored);
+    !formula.cone(&[goal]).into_iter().any(|term| ordinal::needs_bits(&formula, term))
+}
+
 pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
     let mut formula = formula.clone();
     let numbers = match theory {
-        Theory::Abstract => Numbers::Factored,
+        Theory::Abstract | Theory::Ordinal => Numbers::Factored,
         Theory::Ieee => Numbers::Ieee,
         Theory::Real => Numbers::Real,
     };
@@ -43,13 +53,14 @@ pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
     let terms = formula.cone(&[goal]);
     let logic = match theory {
         Theory::Real => real::logic(&formula, &terms),
+        Theory::Ordinal => ordinal::logic(&formula, &terms),
         _ if terms.iter().any(|&term| formula[term].ty.is_float()) => "QF_BVFP",
         _ => "QF_BV",
     };
     let mut script = Script {
         formula: &formula,
         theory,
-        text: format!("(set-logic {logic})\n"),
+        text: String::new(),
         variables: Vec::new(),
         uninterpreted: Vec::new(),
     };
@@ -65,7 +76,7 @@ pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
         Theory::Real => terms.iter().all(|&term| script.is_algebraic(term)),
         _ => script.uninterpreted.is_empty(),
     };
-    Query { script: script.text, variables: script.variables, is_exact }
+    Query { logic, script: script.text, variables: script.variables, is_exact }
 }
 
 struct Script<'a> {
@@ -81,6 +92,10 @@ impl Script<'_> {
         self.theory == Theory::Real && ty.is_float()
     }
 
+    fn is_ranked(&self, ty: Ty) -> bool {
+        self.theory == Theory::Ordinal && ty != Ty::Bool
+    }
+
     /// Whether the solver is told all that there is to know of this real term.
     fn is_algebraic(&self, term: Term) -> bool {
         match self.formula[term].kind {
@@ -94,6 +109,7 @@ impl Script<'_> {
         match ty {
             Ty::Bool => "Bool".into(),
             _ if self.is_real(ty) => "Real".into(),
+            _ if self.is_ranked(ty) => "Int".into(),
             _ if ty.is_float() => format!("(_ FloatingPoint {})", float_format(ty)),
             _ => format!("(_ BitVec {})", ty.width()),
         }
@@ -106,6 +122,9 @@ impl Script<'_> {
     fn declare(&mut self, name: &str, ty: Ty) {
         let sort = self.sort(ty);
         let _ = writeln!(self.text, "(declare-const {name} {sort})");
+        if self.is_ranked(ty) {
+            self.assert(&ordinal::range(name, ty));
+        }
     }
 
     fn define(&mut self, term: Term) {
@@ -113,6 +132,7 @@ impl Script<'_> {
         let body = match node.kind {
             Kind::Variable(index) => Some(self.variable(index, node.ty)),
             Kind::Const(value) if self.is_real(node.ty) => real::literal(value),
+            Kind::Const(value) if self.is_ranked(node.ty) => Some(ordinal::literal(value)),
             Kind::Const(value) => Some(literal(value)),
             Kind::Same => Some(format!("(= {} {})", node.args[0], node.args[1])),
             Kind::Op(op) => self.operation(term, op, node),
@@ -130,6 +150,10 @@ impl Script<'_> {
     /// Floats are declared as their bits, which every solver prints alike.
     fn variable(&mut self, index: usize, ty: Ty) -> String {
         let name = format!("v{index}");
+        if self.is_ranked(ty) {
+            self.declare(&name, ty);
+            return name;
+        }
         self.variables.push((index, ty));
         match Ty::int(ty.width()).filter(|_| ty.is_float() && !self.is_real(ty)) {
             Some(bits) => {
@@ -176,6 +200,8 @@ impl Script<'_> {
         let source = self.formula[a].ty;
         if op == Op::Select {
             Some(call("ite", &node.args))
+        } else if self.is_ranked(source) {
+            ordinal::operation(op, ty, source, &node.args)
         } else if self.theory == Theory::Abstract && (multiplies(self.formula, term) || rounds(op))
         {
             None
@@ -205,13 +231,14 @@ pub fn multiplies(formula: &Formula, term: Term) -> bool {
         Kind::Op(IMul) => formula[term].args.iter().all(|&arg| formula.as_const(arg).is_none()),
         Kind::Op(UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod) => true,
         Kind::Op(FMul | FDiv | FRcp | FMod | FRem | Fma | Sqrt | Ldexp) => true,
+        Kind::Op(UnpackUnorm8 | UnpackSnorm8 | UnpackUnorm16 | UnpackSnorm16) => true,
         _ => false,
     }
 }
 
 fn rounds(op: Op) -> bool {
     use Op::*;
-    matches!(op, FAdd | UToF | SToF | FToU | FToS | Floor | Ceil | FTrunc | RoundEven)
+    matches!(op, FAdd | UToF | SToF | FToU | FToS)
 }
 
 pub fn call(function: &str, args: &[Term]) -> String {

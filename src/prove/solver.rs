@@ -10,6 +10,9 @@ use super::smt::Query;
 use crate::ir::{Const, Ty};
 use crate::sexp::{self, Sexp};
 
+/// z3's own strategy for each logic that most queries have.
+const TACTICS: [(&str, &str); 3] = [("QF_BV", "qfbv"), ("QF_BVFP", "qffp"), ("QF_LIA", "smt")];
+
 /// How much work one query may take, in z3's resource units. A million is roughly half a second.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort(pub u64);
@@ -43,6 +46,8 @@ struct Process {
     child: Child,
     input: Sender<String>,
     lines: Receiver<String>,
+    /// It has answered queries since it was last reset.
+    is_used: bool,
 }
 
 impl Drop for Process {
@@ -72,7 +77,7 @@ impl Process {
                 .map_while(Result::ok)
                 .try_for_each(|line| output.send(line))
         });
-        Ok(Self { child, input, lines })
+        Ok(Self { child, input, lines, is_used: false })
     }
 
     /// Sends `text`, and reads one reply, which may span lines.
@@ -97,16 +102,34 @@ impl Solver {
         Self { command: command.to_owned(), process: None }
     }
 
+    fn is_z3(&self) -> bool {
+        let program = self.command.split_whitespace().next().unwrap_or_default();
+        Path::new(program).file_stem().is_some_and(|stem| stem == "z3")
+    }
+
+    /// Makes later answers independent of earlier queries.
+    pub fn forget(&mut self) {
+        if let Some(process) = self.process.as_mut().filter(|process| process.is_used) {
+            process.is_used = false;
+            let _ = process.input.send("(reset)\n".into());
+        }
+    }
+
     pub fn check(&mut self, query: &Query, effort: Effort) -> Result<Answer, SolverError> {
+        // Resetting z3 takes longer than most queries, and its tactics need no declared logic.
+        let tactic = TACTICS.iter().find(|(logic, _)| self.is_z3() && *logic == query.logic);
+        if tactic.is_none() {
+            self.forget();
+        }
         let command = || self.command.clone();
         let mut words = self.command.split_whitespace();
         let program = words.next().unwrap_or_default();
         let mut args: Vec<&str> = words.collect();
-        let is_z3 = Path::new(program).file_stem().is_some_and(|stem| stem == "z3");
+        let is_z3 = self.is_z3();
         if is_z3 && !args.contains(&"-in") {
             args.push("-in");
         }
-        let process = match self.process.take() {
+        let mut process = match self.process.take() {
             Some(process) => process,
             None => Process::start(program, &args)
                 .map_err(|source| SolverError::Start { command: command(), source })?,
@@ -116,8 +139,18 @@ impl Solver {
         let limit = if is_z3 { format!("(set-option :rlimit {})\n", effort.0) } else { "".into() };
         let patience = Duration::from_micros(effort.0 * if is_z3 { 20 } else { 2 });
         let patience = patience + Duration::from_secs(if is_z3 { 30 } else { 5 });
-        let script = &query.script;
-        let text = format!("(set-option :produce-models true)\n{limit}{script}(check-sat)\n");
+        let Query { logic, script, .. } = query;
+        let options = if process.is_used { "" } else { "(set-option :produce-models true)\n" };
+        let (text, cleanup) = match tactic {
+            Some((_, tactic)) => (
+                format!("{options}(push)\n{script}{limit}(check-sat-using {tactic})\n"),
+                "(set-option :rlimit 0)\n(pop)\n",
+            ),
+            None => {
+                (format!("{options}(set-logic {logic})\n{script}{limit}(check-sat)\n"), "(reset)\n")
+            }
+        };
+        process.is_used = tactic.is_some();
         let unexpected = |reply| SolverError::Reply { command: command(), reply };
         let reply = match process.exchange(text, patience) {
             Ok(reply) => reply,
@@ -144,7 +177,7 @@ impl Solver {
             }
             _ => return Err(unexpected(reply)),
         };
-        self.process = process.input.send("(reset)\n".into()).ok().map(|()| process);
+        self.process = process.input.send(cleanup.into()).ok().map(|()| process);
         Ok(answer)
     }
 }

@@ -3,21 +3,22 @@
 use super::claim::Claim;
 use super::formula::{Evaluator, Formula, Term};
 use super::sample::{Sampler, edge_values, every_choice, total_width};
-use super::smt::{Theory, multiplies, query};
+use super::smt::{Theory, is_ordinal, multiplies, query};
 use super::solver::{Answer, Effort, Solver, SolverError};
 use super::verdict::{Fault, Method, Verdict};
-use crate::ir::{Const, Op, Ty};
+use crate::ir::{Const, Op};
 
 /// Samples before the solver is asked, and after it has given up.
 const FIRST_SAMPLES: usize = 200;
 const LAST_SAMPLES: usize = 20_000;
 /// The most bits of variables that are tried exhaustively.
 const MAX_EXHAUSTIVE_BITS: u32 = 17;
+const SLIGHT: Effort = Effort(100_000);
 const BRIEF: Effort = Effort(300_000);
 const MODERATE: Effort = Effort(1_000_000);
-const THOROUGH: Effort = Effort(2_500_000);
+const THOROUGH: Effort = Effort(2_000_000);
 /// For formulas without a multiplier, where patience nearly always pays.
-const PATIENT: Effort = Effort(12_000_000);
+const PATIENT: Effort = Effort(8_000_000);
 
 /// Why an attempt ended without a method.
 pub enum Stop {
@@ -92,8 +93,12 @@ impl<'a> Attempt<'a> {
         let abstracted = query(formula, *broken, Theory::Abstract);
         let is_different = abstracted != query(formula, *broken, Theory::Ieee);
         let by_cases = !hopeless && !is_small;
-        if is_different && self.solver.check(&abstracted, THOROUGH)? == Answer::Impossible
-            || !is_hard && by_cases && self.prove(formula, *broken, MODERATE)?
+        let mut refutes =
+            |query, effort| Ok::<_, Stop>(self.solver.check(&query, effort)? == Answer::Impossible);
+        if is_ordinal(formula, *broken)
+            && refutes(query(formula, *broken, Theory::Ordinal), SLIGHT)?
+            || is_different && refutes(abstracted, THOROUGH)?
+            || !is_hard && by_cases && self.prove(formula, *broken, BRIEF)?
             || by_cases && self.prove_by_cases()?
             || !(hopeless && is_hard) && self.prove(formula, *broken, effort)?
         {
@@ -135,6 +140,9 @@ impl<'a> Attempt<'a> {
             let mut cases: Vec<Const> = (0..=64).chain(powers).map(|n| Const::new(ty, n)).collect();
             cases.sort();
             cases.dedup();
+            if self.witness.as_ref().is_some_and(|values| !cases.contains(&values[index])) {
+                continue;
+            }
             let variable = formula.variable(index, ty);
             let differs: Vec<Term> =
                 cases.iter().map(|case| formula.op_int(Op::INe, variable, case.bits)).collect();
@@ -194,13 +202,17 @@ impl<'a> Attempt<'a> {
     /// Replaces each value with the plainest that still breaks the rule.
     fn refute(&self, mut values: Vec<Const>, fault: Fault) -> Stop {
         let mut is_broken = Evaluator::new(&self.claim.formula, self.claim.seen_broken);
-        for index in (0..values.len()).chain(0..values.len()) {
-            let (found, ty): (Const, Ty) = (values[index], values[index].ty);
-            for plain in edge_values(ty).into_iter().chain([found]) {
-                values[index] = plain;
-                if is_broken.is_true(&values) {
-                    break;
-                }
+        // Equal values also move together, in case the fault needs them equal.
+        for together in [true, false, true] {
+            for index in 0..values.len() {
+                let found = values[index];
+                let with = |plain| -> Vec<Const> {
+                    let moves = |at, value| at == index || together && value == found;
+                    let each = values.iter().enumerate();
+                    each.map(|(at, &value)| if moves(at, value) { plain } else { value }).collect()
+                };
+                let mut plainer = edge_values(found.ty).into_iter().map(with);
+                values = plainer.find(|values| is_broken.is_true(values)).unwrap_or(values);
             }
         }
         Stop::Failed(Verdict::Refuted { counterexample: self.claim.counterexample(&values, fault) })

@@ -6,7 +6,7 @@ use crate::prove::claim::{Claim, Sense};
 use crate::prove::formula::{Evaluator, Formula, Kind, Term};
 use crate::prove::lower::{Numbers, lower};
 use crate::prove::sample::{Sampler, edge_values};
-use crate::prove::smt::{Theory, query};
+use crate::prove::smt::{Theory, is_ordinal, query};
 use crate::prove::solver::{Answer, Effort, Solver};
 use crate::rules::{self, RuleSet};
 
@@ -50,6 +50,7 @@ fn departures(formula: &mut Formula, op: Op, ty: Ty, args: &[Const]) -> [Term; 2
 fn agrees(solver: &mut Solver, op: Op, ty: Ty, cases: &[Vec<Const>]) -> bool {
     let mut formula = Formula::default();
     let both: Vec<_> = cases.iter().map(|args| departures(&mut formula, op, ty, args)).collect();
+    let sample = formula.any(both.iter().take(SAMPLES / 2).flatten().copied());
     let domain = formula.any(both.iter().map(|[domain, _]| *domain));
     let either = formula.any(both.into_iter().flatten());
     let factored = lower(&mut formula, either, Numbers::Factored);
@@ -60,7 +61,11 @@ fn agrees(solver: &mut Solver, op: Op, ty: Ty, cases: &[Vec<Const>]) -> bool {
         assert!(op >= Op::RSqrt, "{op} is uninterpreted");
         question = query(&formula, domain, Theory::Ieee);
     }
-    solver.check(&question, Effort(100_000_000)).unwrap() == Answer::Impossible
+    let is_ranked =
+        is_ordinal(&formula, either) && query(&formula, sample, Theory::Ordinal).is_exact;
+    let ranked = is_ranked.then(|| query(&formula, either, Theory::Ordinal));
+    let mut questions = [question].into_iter().chain(ranked);
+    questions.all(|each| solver.check(&each, Effort(100_000_000)).unwrap() == Answer::Impossible)
 }
 
 #[test]
