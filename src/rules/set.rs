@@ -19,8 +19,9 @@ macro_rules! embed {
 /// The files of `rules/`. Of two forms that cost the same the earlier one is chosen,
 /// so `saturate` comes before the clamps of `minmax`.
 pub(super) const BUILTIN: &[(&str, &str)] = embed! {
-    "algebra" "algebra-selects" "bitfields" "casts" "comparisons" "division" "floats" "integers"
-    "logic" "masks" "saturate" "minmax" "packing" "rounding" "selects" "shifts" "widths"
+    "algebra" "algebra-selects" "bitfields" "casts" "comparisons" "discovered" "division" "floats"
+    "integers" "logic" "masks" "saturate" "minmax" "packing" "rounding" "selects" "shifts"
+    "widths"
 };
 
 index_type! {
