@@ -20,7 +20,7 @@ macro_rules! embed {
 /// so `saturate` comes before the clamps of `minmax`.
 pub(super) const BUILTIN: &[(&str, &str)] = embed! {
     "algebra" "algebra-selects" "bitfields" "casts" "comparisons" "discovered" "division" "floats"
-    "integers" "logic" "masks" "saturate" "minmax" "packing" "rounding" "selects" "shifts"
+    "integers" "logic" "masks" "saturate" "minmax" "mined" "packing" "rounding" "selects" "shifts"
     "widths"
 };
 
