@@ -65,6 +65,8 @@ mod prove;
 mod batch;
 
 #[cfg(feature = "cli")]
+mod research;
+
 #[doc(hidden)]
 pub mod cli;
 

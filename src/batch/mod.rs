@@ -18,7 +18,7 @@ pub use change::Change;
 pub use format::Format;
 pub use measure::{Comparison, Meter};
 pub use plan::{Plan, Shard};
-pub use pool::{Pool, PoolError, Progress, catch_panic};
+pub use pool::{Panicked, Pool, PoolError, Progress, catch_panic};
 pub use report::{Report, ReportFormat, Settings, Shader, Totals};
 pub use run::Finished;
 pub use shader::Pipeline;

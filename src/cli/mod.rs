@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod check;
+mod explain;
 mod facts;
 mod measure;
 mod opt;
@@ -35,6 +36,7 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
+    Explain(explain::Arguments),
     Rules(rules::Arguments),
     #[cfg(feature = "vulkan")]
     #[command(name = crate::driver::WORKER_COMMAND, hide = true)]
@@ -76,6 +78,7 @@ pub fn main() -> ExitCode {
         Command::Measure(arguments) => measure::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Completions { shell } => completions(shell),
+        Command::Explain(arguments) => explain::run(arguments),
         Command::Rules(arguments) => rules::run(arguments),
         #[cfg(feature = "vulkan")]
         Command::DriverWorker { device } => measure::serve(device),

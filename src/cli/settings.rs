@@ -51,7 +51,22 @@ pub struct Configured {
 /// Every text that an option brought in.
 struct Sources(Vec<String>);
 
+/// A built-in target, or a file.
+pub fn target(path: &Path) -> Result<Target, Failure> {
+    Sources(Vec::new()).target(path)
+}
+
 impl Sources {
+    fn target(&mut self, path: &Path) -> Result<Target, Failure> {
+        let name = path.to_string_lossy();
+        let is_file = path.is_file() || name.contains(['.', '/', '\\']);
+        match Target::builtin(&name) {
+            Ok(target) => Ok(target),
+            Err(_) if is_file => self.parse(path, Target::parse),
+            Err(error) => Err(Failure::usage(error)),
+        }
+    }
+
     fn add_rules(&mut self, path: &Path) -> Result<(), FileError> {
         self.0.push("rules".into());
         for file in files::expand(path, &["rules"])? {
@@ -106,13 +121,7 @@ impl OptimizerArguments {
     }
 
     fn target(&self, sources: &mut Sources) -> Result<Target, Failure> {
-        let name = self.target.to_string_lossy();
-        let is_file = self.target.is_file() || name.contains(['.', '/', '\\']);
-        let target = match Target::builtin(&name) {
-            Ok(target) => target,
-            Err(_) if is_file => sources.parse(&self.target, Target::parse)?,
-            Err(error) => return Err(Failure::usage(error)),
-        };
+        let target = sources.target(&self.target)?;
         sources.0.push(target.name().to_owned());
         self.without
             .iter()

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::analysis::Deduction;
 use super::language::{ENode, Operation};
 use super::matcher::{Match, is_circular};
-use super::{EGraph, Round};
+use super::{Application, EGraph, Round};
 use crate::facts::{self, Facts};
 use crate::ir::{BlockId, Cfg, Flags, Op, Ty};
 use crate::rules::{Expr, IfUndefined, Kind, RuleId, RuleSet};
@@ -22,6 +22,8 @@ pub struct Graph<'a> {
     /// outside egg, so that neither congruence nor facts can pass through them.
     pub refinements: BTreeMap<(Id, Id), Option<RuleId>>,
     pub firings: BTreeMap<RuleId, u64>,
+    pub log: Vec<Application<Id>>,
+    pub log_space: usize,
     rules: &'a RuleSet,
     cfg: &'a Cfg,
 }
@@ -29,8 +31,8 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     pub fn new(rules: &'a RuleSet, cfg: &'a Cfg, round: Round, types: &[Ty]) -> Self {
         let egraph = EGraph::new(Deduction::new(round, types));
-        let (origins, refinements, firings) = Default::default();
-        Self { egraph, origins, refinements, firings, rules, cfg }
+        let (origins, refinements, firings, log, log_space) = Default::default();
+        Self { egraph, origins, refinements, firings, log, log_space, rules, cfg }
     }
 
     /// Credits the nodes added since the last call.
@@ -66,6 +68,8 @@ impl<'a> Graph<'a> {
         if known.maybe_undefined && known.meet(new).is_none() {
             return;
         }
+        let entry =
+            (self.log.len() < self.log_space).then(|| Application::of(&self.egraph, left, &found));
         let is_new = if is_equality {
             self.union(left, right, &self.rules.rule(rule).name)
         } else {
@@ -74,6 +78,7 @@ impl<'a> Graph<'a> {
         self.credit(Some(rule));
         if is_new {
             *self.firings.entry(rule).or_default() += 1;
+            self.log.extend(entry);
         }
     }
 

@@ -7,12 +7,15 @@ mod analysis;
 mod apply;
 mod guards;
 mod language;
+mod log;
 mod matcher;
 mod output;
 mod run;
 #[cfg(test)]
 mod tests;
 
+pub use guards::is_implied;
+pub use log::Application;
 pub use output::{Class, ClassId, Member, Saturated, Term};
 pub use run::{Budget, Contradiction, Round, Stop, saturate};
 

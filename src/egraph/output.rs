@@ -7,10 +7,10 @@ use egg::{Id, Language};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::Stop;
 use super::apply::Graph;
 use super::language::{ENode, Operation};
 use super::matcher::is_circular;
+use super::{Application, Stop};
 use crate::facts::{Analysis, Facts};
 use crate::ir::{BlockId, Cfg, Const, Def, Flags, Function, Op, Ty, Value, index_type};
 use crate::rules::RuleId;
@@ -59,6 +59,8 @@ pub struct Saturated {
     pub stop: Stop,
     /// How often each rule added something.
     pub firings: BTreeMap<RuleId, u64>,
+    /// Oldest first, as far as the budget allowed. `None` if it allowed nothing.
+    pub log: Option<Vec<Application>>,
 }
 
 impl Saturated {
@@ -120,7 +122,9 @@ impl Saturated {
             }
         }
         let class_of = ids.iter().map(|&id| number(&numbers, id?)).collect();
-        Self { classes, class_of, stop, firings: graph.firings }
+        let log = graph.log.into_iter().map(|entry| entry.rename(|id| number(&numbers, id)));
+        let log = (graph.log_space > 0).then(|| log.collect());
+        Self { classes, class_of, stop, firings: graph.firings, log }
     }
 }
 

@@ -32,11 +32,13 @@ pub struct Budget {
     /// The size at which a class is searched no more.
     pub members: usize,
     pub iterations: u32,
+    /// How many applications of rules are logged, for explanations.
+    pub log: usize,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { nodes: 16, steps: 2000, members: 96, iterations: 32 }
+        Self { nodes: 16, steps: 2000, members: 96, iterations: 32, log: 0 }
     }
 }
 
@@ -76,6 +78,7 @@ pub fn saturate(
     budget: Budget,
 ) -> Result<Saturated, Contradiction> {
     let mut graph = Graph::new(rules, cfg, round, types);
+    graph.log_space = budget.log;
     let ids = add_function(&mut graph.egraph, function, cfg, analysis);
     graph.egraph.analysis.has_only_input = false;
     let size = LEAST_SIZE.max(ids.iter().flatten().count() as u64);

@@ -17,8 +17,8 @@ mod sharing;
 
 use std::collections::BTreeMap;
 
-use crate::egraph::{Class, ClassId, Saturated, Term};
-use crate::ir::{Cfg, Function, Node, Source, Value};
+use crate::egraph::{Class, ClassId, Member, Saturated, Term};
+use crate::ir::{Cfg, Function, Node, Source, Ty, Value};
 use crate::rules::RuleId;
 use crate::target::{Cost, INSTRUCTION, Target};
 pub use accuracy::has_hash;
@@ -45,6 +45,8 @@ pub struct Extracted {
     pub is_refined: bool,
     /// How many operations of the result each rule made. `None` counts those that regrouping made.
     pub credits: BTreeMap<Option<RuleId>, u64>,
+    /// The result, operands first, if saturation kept a log. Regrouping adds classes of its own.
+    pub chosen: Vec<(ClassId, Ty, Member)>,
 }
 
 /// What `function` costs as it stands, given its [`Saturated::unchanged`].
@@ -125,6 +127,11 @@ fn rebuild(function: &mut Function, saturated: &Saturated, selection: &Selection
             form.children.iter().filter_map(|child| values[child.index()]).collect();
         if !form.is_original {
             *extracted.credits.entry(form.rule).or_default() += 1;
+        }
+        if saturated.log.is_some() {
+            let children = form.children.iter().copied().collect();
+            let member = Member { term: form.term, children, rule: form.rule };
+            extracted.chosen.push((class, selection.graph[class].ty, member));
         }
         extracted.is_refined |= form.term == Term::Refine;
         values[class.index()] = match form.term {

@@ -2,8 +2,10 @@
 
 mod report;
 mod rounds;
+mod trace;
 
 pub use report::Report;
+pub(crate) use trace::{Event, Trace};
 
 pub use crate::assume::Assumptions;
 use crate::extract;
@@ -45,6 +47,8 @@ pub struct Options {
     pub strip_debug: bool,
     /// For testing: extract a random member of each class, by this seed.
     pub(crate) scramble: Option<u64>,
+    /// For research: where each step is recorded.
+    pub(crate) trace: Option<Trace>,
 }
 
 impl Default for Options {
@@ -57,6 +61,7 @@ impl Default for Options {
             effort: 2,
             strip_debug: false,
             scramble: None,
+            trace: None,
         }
     }
 }
@@ -111,6 +116,10 @@ impl Optimizer {
         Self { options }
     }
 
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Optimizes a SPIR-V module, given in the host's byte order.
     /// Where there is nothing to gain or to strip, the result equals the input.
     pub fn optimize_spirv(&self, words: &[u32]) -> Result<(Vec<u32>, Report), Error> {
@@ -126,6 +135,18 @@ impl Optimizer {
             let mut shader = text::parse(source)?;
             let mut report = Report::default();
             shader.assume(&self.options.assumptions, &mut report.assumptions);
+            self.options.record(|| Event::Started {
+                name: "the shader".to_owned(),
+                function: shader.function.clone(),
+                names: shader
+                    .names
+                    .values
+                    .iter()
+                    .rev()
+                    .map(|(name, at)| (*at, name.clone()))
+                    .collect(),
+                lines: Default::default(),
+            });
             self.optimize_ir(&mut shader.function, &Ty::ALL, &mut report);
             Ok((text::print(&shader), report))
         })
@@ -190,7 +211,8 @@ impl Optimizer {
         let mut is_better = false;
         for index in 0..shader.function_count() {
             let name = shader.function_name(index);
-            let mut lifted = match shader.lift(index, &options.assumptions, false) {
+            let mut lifted = match shader.lift(index, &options.assumptions, options.trace.is_some())
+            {
                 Ok(lifted) => lifted,
                 Err(census) => {
                     report.count(census);
@@ -204,10 +226,16 @@ impl Optimizer {
             let before = rounds.price(&lifted.function);
             if options.float == FloatMode::Module && shader.reorder_matrix_chains(index) {
                 lifted = shader
-                    .lift(index, &options.assumptions, false)
+                    .lift(index, &options.assumptions, options.trace.is_some())
                     .map_err(|_| Unsupported::Types)?;
                 *rounds.report.rules.entry("matrix-chain".to_owned()).or_default() += 1;
             }
+            options.record(|| Event::Started {
+                name: name.clone(),
+                function: lifted.function.clone(),
+                names: shader.names(index, &lifted).into_iter().collect(),
+                lines: shader.lines(index),
+            });
             let outcome = rounds.run(&mut lifted.function, before).ok_or(Unsupported::Dominance)?;
             is_better |= outcome.is_better;
             let style = Style { vector_bitfield_extracts: options.target.has_vector_bfe };

@@ -1,6 +1,6 @@
 //! The steps that one function goes through.
 
-use super::{FloatMode, Options, Report};
+use super::{Event, FloatMode, Options, Report};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Strategy};
 use crate::ir::{Function, Schedule, Ty, UseId};
@@ -92,6 +92,7 @@ impl Rounds<'_> {
                 extract::place(function, &function.cfg())?
             }
         };
+        self.options.record(|| Event::Finished(function.clone()));
         let is_unshared = transform::unshare(function, &schedule);
         let schedule =
             if is_unshared { extract::place(function, &function.cfg())? } else { schedule };
@@ -140,7 +141,7 @@ impl Rounds<'_> {
             rules,
             round,
             self.types,
-            Budget::default(),
+            Budget { log: self.options.log_space(), ..Budget::default() },
         ) {
             Ok(saturated) => saturated,
             Err(contradiction) => {
@@ -164,7 +165,9 @@ impl Rounds<'_> {
             Some(seed) if is_exact => Strategy::Random(*seed),
             _ => Strategy::Cheapest { effort, is_exact },
         };
+        self.options.record(|| Event::Saturated(round, function.clone(), saturated.clone()));
         let extracted = extract::extract(function, &cfg, &saturated, target, strategy);
+        self.options.record(|| Event::Extracted(extracted.chosen.clone(), function.clone()));
         for (rule, count) in extracted.credits {
             let name = rule.map_or("regroup", |rule| &rules.rule(rule).name);
             *self.report.rules.entry(name.to_owned()).or_default() += count;

@@ -125,7 +125,6 @@ impl Instance {
     }
 
     /// The value of each expression for these values of the variables; `None` is undefined.
-    #[cfg(test)]
     pub fn evaluate(&self, variables: &[Const]) -> Vec<Option<Const>> {
         let mut values: Vec<Option<Const>> = Vec::with_capacity(self.exprs.len());
         for id in self.ids() {
@@ -158,7 +157,6 @@ impl Instance {
     }
 
     /// Whether every guard holds, given what [`Self::evaluate`] returned.
-    #[cfg(test)]
     pub fn guards_hold(&self, values: &[Option<Const>]) -> bool {
         self.guards.iter().all(|guard| guard.holds(|id| values[id.index()]))
     }

@@ -16,6 +16,7 @@ mod tests;
 
 pub use guard::{Guard, Hint};
 pub use instance::{Expr, ExprId, Instance};
+pub use pattern::literal;
 pub use plan::{Heads, IfUndefined, Plan, Step};
 pub use rule::{Kind, Rule};
 pub use set::{RuleError, RuleId, RuleSet};

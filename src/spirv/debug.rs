@@ -46,6 +46,15 @@ impl DebugState {
         }
     }
 
+    /// The `OpString` of the file in force, and the line.
+    pub fn place(&self, editor: &Editor) -> Option<(Id, u64)> {
+        let line = self.line.as_ref()?;
+        Some(match line.op {
+            Op::Line => (line.word(0), line.word(1).into()),
+            _ => (editor.global(line.word(2))?.word(2), editor.constant_value(line.word(3))?.bits),
+        })
+    }
+
     /// Instructions that put this state back in force.
     pub fn restore(&self, editor: &mut Editor) -> Vec<Inst> {
         let again = |inst: &Inst| Inst {

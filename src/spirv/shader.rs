@@ -1,7 +1,10 @@
 //! A module on its way through the optimizer.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
+use super::debug::DebugState;
 use super::editor::Editor;
 use super::emit::{Optimized, emit};
 use super::flow::Flow;
@@ -104,6 +107,23 @@ impl Shader {
             }
         }
         names
+    }
+
+    /// The source line of each instruction of a function that has one, as `file:line`.
+    pub fn lines(&self, index: usize) -> BTreeMap<ir::Point, String> {
+        let strings = self.editor.module.preamble.iter().filter(|inst| inst.op == Op::String);
+        let strings: FxHashMap<_, _> = strings.map(|inst| (inst.id, inst)).collect();
+        let show = |(file, line)| Some(format!("{}:{line}", strings.get(&file)?.string(0)));
+        let mut lines = BTreeMap::new();
+        for (number, block) in self.functions[index].blocks.iter().enumerate() {
+            let mut debug = DebugState::default();
+            for (inst, index) in block.all_insts().zip(0..) {
+                debug.observe(&self.editor, inst);
+                let at = ir::Point { block: ir::BlockId::new(number), index };
+                lines.extend(debug.place(&self.editor).and_then(show).map(|place| (at, place)));
+            }
+        }
+        lines
     }
 
     /// Whether it changed anything.

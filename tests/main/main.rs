@@ -16,6 +16,7 @@ mod library;
 mod measure;
 mod opt;
 mod reports;
+mod research;
 mod rewrites;
 mod spirv;
 mod verify;

@@ -1,15 +1,22 @@
 //! `satura rules`, and the arguments that its subcommands share.
 
+mod ablate;
+mod derive;
+mod discover;
 mod list;
+mod mine;
+mod precision;
 mod verify;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::terminal::{self, Threads};
+use super::terminal;
 use super::{Failure, Outcome};
+use crate::ir::Op;
 use crate::prove::{self, Prover};
+use crate::research::Finding;
 use crate::rules::{Rule, RuleSet};
 
 /// Raised when a JSON field is removed or changes its meaning.
@@ -26,12 +33,22 @@ pub struct Arguments {
 enum Command {
     List(list::Arguments),
     Verify(verify::Arguments),
+    Derive(derive::Arguments),
+    Discover(discover::Arguments),
+    Mine(mine::Arguments),
+    Ablate(ablate::Arguments),
+    Precision(precision::Arguments),
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     match arguments.command {
         Command::List(arguments) => list::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
+        Command::Derive(arguments) => derive::run(arguments),
+        Command::Discover(arguments) => discover::run(arguments),
+        Command::Mine(arguments) => mine::run(arguments),
+        Command::Ablate(arguments) => ablate::run(arguments),
+        Command::Precision(arguments) => precision::run(arguments),
     }
 }
 
@@ -93,14 +110,18 @@ impl SolverArguments {
 }
 
 #[derive(clap::Args)]
-struct Format {
+pub struct Format {
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 impl Format {
-    fn print(&self, report: &impl Serialize, text: impl FnOnce() -> String) -> Result<(), Failure> {
+    pub fn print(
+        &self,
+        report: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<(), Failure> {
         #[derive(Serialize)]
         struct Versioned<'a, T> {
             version: u32,
@@ -112,15 +133,13 @@ impl Format {
     }
 }
 
-/// Maps `items` in parallel, and stops at the first error in their order.
-fn map<T: Sync, R: Send, E: Send + ToString>(
-    threads: &Threads,
-    items: &[T],
-    work: impl Fn(&T) -> Result<R, E> + Sync,
-) -> Result<Vec<R>, Failure> {
-    let results = threads.run(false, |pool| pool.map(items, |_| 0, work));
-    let results = results.map_err(Failure::input)?.into_iter();
-    results.map(|result| result.map_err(Failure::input)?.map_err(Failure::input)).collect()
+/// A rule as part of a rule file, under a comment.
+fn commented(comment: &str, finding: &Finding) -> String {
+    format!("\n; saves {}{comment}\n{}\n", finding.saving, finding.text)
+}
+
+fn parse_op(name: &str) -> Result<Op, String> {
+    Op::from_name(name).ok_or_else(|| "there is no such operation".to_owned())
 }
 
 /// Aligns the cells of each column. The first row is the heading.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::terminal::{Threads, counted};
-use super::{Format, Outcome, RuleArguments, SolverArguments, map, select};
+use super::{Failure, Format, Outcome, RuleArguments, SolverArguments, select};
+use crate::batch::Pool;
 use crate::prove::{self, Verdict};
 
 const EXAMPLES: &str = "\
@@ -50,9 +51,11 @@ struct Report<'a> {
 pub fn run(arguments: Arguments) -> Outcome {
     let (rules, prover) = (arguments.rules.load()?, arguments.solver.prover());
     let chosen = select(&rules, &arguments.names)?;
-    let verdicts = map(&arguments.threads, &chosen, |rule| prover.verify(rule))?;
+    let verify = |pool: &Pool| pool.map(&chosen, |_| 0, |rule| prover.verify(rule));
+    let verdicts = arguments.threads.run(false, verify).map_err(Failure::input)?;
     let mut report = Report { totals: BTreeMap::new(), rules: Vec::new() };
     for (rule, verdict) in chosen.into_iter().zip(verdicts) {
+        let verdict = verdict.map_err(Failure::input)?.map_err(Failure::input)?;
         let claim = prove::label(rule);
         *report.totals.entry(verdict.word()).or_default().entry(claim).or_default() += 1;
         report.rules.push(Entry { name: &rule.name, family: &rule.family, claim, verdict });

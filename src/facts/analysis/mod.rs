@@ -34,6 +34,11 @@ impl Analysis {
         self.everywhere[value.index()]
     }
 
+    /// Replaces what is known of a leaf, for an e-graph that starts from given facts.
+    pub fn suppose(&mut self, leaf: Value, facts: Facts) {
+        self.everywhere[leaf.index()] = facts;
+    }
+
     /// What holds whenever one of its present uses observes the value.
     pub fn where_used(&self, value: Value) -> Facts {
         self.everywhere(value).with_range_of(&self.where_used[value.index()])

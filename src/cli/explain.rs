@@ -1,0 +1,101 @@
+//! `satura explain`.
+
+use std::path::PathBuf;
+
+use super::rules::Format;
+use super::settings::OptimizerArguments;
+use super::{Failure, Outcome};
+use crate::files;
+use crate::research::Source;
+use crate::research::explain::{Change, Explanation, Step, explain};
+
+/// The most classes that are worth drawing.
+const MAX_DRAWN: usize = 300;
+
+const EXAMPLES: &str = "\
+Examples:
+  satura explain lighting.spv
+  satura explain lighting.spv --value shade.x --dot shade.dot
+  satura explain lighting.spv --round algebra --egraph-json lighting.json";
+
+/// Show which rules made each change to a shader, and what it saved
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A .spv or .sx file
+    file: PathBuf,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    optimizer: OptimizerArguments,
+    /// Draw an e-graph for Graphviz, with the chosen members filled
+    #[arg(long, value_name = "FILE", help_heading = "E-graph")]
+    dot: Option<PathBuf>,
+    /// Write an e-graph in the format of egraph-serialize
+    #[arg(long, value_name = "FILE", help_heading = "E-graph")]
+    egraph_json: Option<PathBuf>,
+    /// Which e-graph: that of the first round of this kind, in the function with the largest
+    #[arg(long, default_value = "exact", value_parser = ["algebra", "exact"])]
+    #[arg(help_heading = "E-graph")]
+    round: String,
+    /// Only the part of it below this value
+    #[arg(long, value_name = "NAME", help_heading = "E-graph")]
+    value: Option<String>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let optimizer = arguments.optimizer.configure()?.optimizer;
+    let source = Source::read(&arguments.file).map_err(Failure::input)?;
+    let explanation = explain(&source, optimizer.options()).map_err(Failure::input)?;
+    if arguments.dot.is_some() || arguments.egraph_json.is_some() {
+        write_graphs(&arguments, &explanation)?;
+    }
+    arguments.format.print(&explanation, || text(&explanation))?;
+    Ok(true)
+}
+
+fn write_graphs(arguments: &Arguments, explanation: &Explanation) -> Result<(), Failure> {
+    let Arguments { round, value, .. } = arguments;
+    let mut rounds: Vec<_> = explanation.stages.iter().filter(|each| each.stage == round).collect();
+    rounds.dedup_by_key(|each| &each.function);
+    let parts = rounds.iter().flat_map(|each| &each.graph).map(|graph| {
+        let roots = graph.roots(value.as_deref());
+        (graph.classes(&roots).len(), roots, graph)
+    });
+    let largest = parts.max_by_key(|part| part.0).filter(|part| part.0 > 0);
+    let (classes, roots, graph) = largest.ok_or_else(|| {
+        let what = value.as_ref().map_or("anything".into(), |name| format!("a value `{name}`"));
+        Failure::input(format!("no {round} round of this shader has {what}"))
+    })?;
+    let write = |path, text: String| files::write_atomically(path, text.as_bytes());
+    if let Some(path) = &arguments.egraph_json {
+        write(path, format!("{:#}\n", graph.serialize(&roots))).map_err(Failure::input)?;
+    }
+    match &arguments.dot {
+        Some(_) if classes > MAX_DRAWN => Err(Failure::input(format!(
+            "the e-graph has {classes} classes, and at most {MAX_DRAWN} are drawn; choose a part with --value"
+        ))),
+        Some(path) => write(path, graph.dot(&roots)).map_err(Failure::input),
+        None => Ok(()),
+    }
+}
+
+fn text(explanation: &Explanation) -> String {
+    let mut text = String::new();
+    for stage in explanation.stages.iter().filter(|stage| !stage.changes.is_empty()) {
+        text += &format!("{}: {}\n", stage.function, stage.stage);
+        for Change { value, line, before, after, saving, steps } in &stage.changes {
+            let line = line.as_ref().map(|line| format!(" at {line}")).unwrap_or_default();
+            text +=
+                &format!("  {value}{line} saves {saving}\n    was  {before}\n    is   {after}\n");
+            for Step { rule, guards, facts } in steps {
+                let guards =
+                    if guards.is_empty() { "".into() } else { format!(" if {}", guards.join(" ")) };
+                text += &format!("    by   {rule}{guards}\n");
+                facts.iter().for_each(|fact| text += &format!("           {fact}\n"));
+            }
+        }
+    }
+    explanation.notes.iter().for_each(|note| text += &format!("note: {note}\n"));
+    text + &format!("cost {:.2} -> {:.2}\n", explanation.cost_before, explanation.cost_after)
+}

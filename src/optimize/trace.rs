@@ -1,0 +1,53 @@
+//! A record of the optimizer's steps, for the commands that study them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use super::Options;
+use crate::egraph::{ClassId, Member, Round, Saturated};
+use crate::ir::{Function, Point, Ty, Value};
+
+#[derive(Debug)]
+pub enum Event {
+    Started {
+        name: String,
+        function: Function,
+        names: BTreeMap<Value, String>,
+        lines: BTreeMap<Point, String>,
+    },
+    /// With the function as the round found it.
+    Saturated(Round, Function, Saturated),
+    /// The members that were then chosen, if applications are logged, and the result.
+    Extracted(Vec<(ClassId, Ty, Member)>, Function),
+    Finished(Function),
+}
+
+/// Clones share their events.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    events: Arc<Mutex<Vec<Event>>>,
+    log_space: usize,
+}
+
+impl Trace {
+    /// Each round logs up to `log_space` applications of rules.
+    pub fn new(log_space: usize) -> Self {
+        Self { log_space, ..Self::default() }
+    }
+
+    pub fn take(&self) -> Vec<Event> {
+        self.events.lock().map(|mut events| std::mem::take(&mut *events)).unwrap_or_default()
+    }
+}
+
+impl Options {
+    pub(super) fn record(&self, event: impl FnOnce() -> Event) {
+        if let Some(Ok(mut events)) = self.trace.as_ref().map(|trace| trace.events.lock()) {
+            events.push(event());
+        }
+    }
+
+    pub(super) fn log_space(&self) -> usize {
+        self.trace.as_ref().map_or(0, |trace| trace.log_space)
+    }
+}

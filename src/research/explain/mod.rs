@@ -1,0 +1,135 @@
+//! What the optimizer changed in a shader, and why.
+
+mod graph;
+mod passes;
+mod rewrites;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::tree::Tree;
+use super::{Error, Source};
+use crate::egraph::Round;
+use crate::ir::{Function, Point, Value};
+use crate::optimize::{Event, Options};
+use crate::target::Cost;
+use graph::Graph;
+
+/// The most applications that are logged in one round.
+const LOG_SPACE: usize = 1 << 18;
+
+#[derive(Serialize)]
+pub struct Explanation {
+    pub cost_before: f64,
+    pub cost_after: f64,
+    pub stages: Vec<Stage>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Stage {
+    pub function: String,
+    /// The `algebra` or the `exact` round, or the `passes` between rounds.
+    pub stage: &'static str,
+    pub changes: Vec<Change>,
+    #[serde(skip)]
+    pub graph: Option<Graph>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub value: String,
+    pub line: Option<String>,
+    pub before: String,
+    pub after: String,
+    /// The difference between the two expressions, each priced by itself, in instructions.
+    pub saving: f64,
+    /// In the order in which they were taken.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Serialize, PartialEq)]
+pub struct Step {
+    /// A rule, or else `facts` or `regroup`.
+    pub rule: String,
+    pub guards: Vec<String>,
+    /// What was known of the variables that the guards read.
+    pub facts: Vec<String>,
+}
+
+/// What the source calls a function's values, and where it computes them.
+#[derive(Clone, Default)]
+struct Labels {
+    names: BTreeMap<Value, String>,
+    lines: BTreeMap<Point, String>,
+}
+
+impl Labels {
+    /// For the values that have replaced those of the source. The oldest name wins.
+    fn of(&self, function: &Function) -> Self {
+        let names =
+            self.names.iter().rev().map(|(&old, name)| (function.successor(old), name.clone()));
+        Self { names: names.collect(), lines: self.lines.clone() }
+    }
+
+    fn name(&self, value: Value) -> String {
+        self.names.get(&value).cloned().unwrap_or_else(|| format!("%{}", value.index()))
+    }
+
+    /// The variables of the trees are numbered by their values.
+    fn change(
+        &self,
+        function: &Function,
+        value: Value,
+        trees: [Tree; 2],
+        steps: Vec<Step>,
+        price: impl Fn(&Tree) -> Cost,
+    ) -> Change {
+        let saving = super::instructions(price(&trees[0]) - price(&trees[1]));
+        let [before, after] =
+            trees.map(|tree| tree.show(false, &|index, _| self.name(Value::new(index))));
+        let line = function.site(value).and_then(|at| self.lines.get(&at).cloned());
+        Change { value: self.name(value), line, before, after, saving, steps }
+    }
+}
+
+pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error> {
+    let (report, events) = source.trace(options, LOG_SPACE)?;
+    let (mut current, mut labels, mut previous) = Default::default();
+    let (mut stages, mut latest) = (Vec::new(), None);
+    for event in events {
+        let mut add = |stage, changes, graph| {
+            stages.push(Stage { function: String::clone(&current), stage, changes, graph });
+        };
+        if let Event::Saturated(_, function, _) | Event::Finished(function) = &event {
+            let changes = passes::between(
+                &previous,
+                function,
+                &Labels::of(&labels, &previous),
+                &options.target,
+            );
+            if !changes.is_empty() {
+                add("passes", changes, None);
+            }
+        }
+        match event {
+            Event::Started { name, function, names, lines } => {
+                (current, labels, previous) = (name, Labels { names, lines }, function);
+            }
+            Event::Saturated(round, function, saturated) => {
+                latest = Some((round, function, saturated))
+            }
+            Event::Extracted(chosen, result) => {
+                let Some((round, function, saturated)) = latest.take() else { continue };
+                let graph = Graph::new(labels.of(&function), function, saturated, chosen, options);
+                let stage = if round == Round::Algebra { "algebra" } else { "exact" };
+                add(stage, rewrites::changes(&graph, options), Some(graph));
+                previous = result;
+            }
+            Event::Finished(_) => {}
+        }
+    }
+    let (cost_before, cost_after) = (report.cost_before, report.cost_after);
+    Ok(Explanation { cost_before, cost_after, stages, notes: report.notes })
+}

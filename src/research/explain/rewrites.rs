@@ -1,0 +1,267 @@
+//! The changes of one round, each traced back through the log of applications.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Change, Graph, Step};
+use crate::egraph::{Application, ClassId, Term};
+use crate::ir::{Op, Value};
+use crate::optimize::Options;
+use crate::research::tree::Tree;
+use crate::rules::{Expr, ExprId, Guard, RuleSet};
+
+/// How many operations are spelled out on each side of a change.
+const MAX_OPERATIONS: usize = 24;
+
+pub fn changes(graph: &Graph, options: &Options) -> Vec<Change> {
+    Reader::new(graph, options).changes()
+}
+
+/// A member, whatever its flags and the order of its commutative operands.
+type Key = (ClassId, Op, Vec<ClassId>);
+
+fn key(class: ClassId, op: Op, mut children: Vec<ClassId>) -> Key {
+    if op.commutes() {
+        children[..2].sort();
+    }
+    (class, op, children)
+}
+
+fn key_in(application: &Application, id: ExprId) -> Option<Key> {
+    let Expr::Op(op, args) = &application.instance[id] else { return None };
+    let children =
+        args.iter().map(|arg| application.classes[arg.index()]).collect::<Option<_>>()?;
+    Some(key(application.classes[id.index()]?, *op, children))
+}
+
+/// The members on one side of an application.
+fn keys(application: &Application, side: ExprId) -> impl Iterator<Item = Key> {
+    let reached = application.instance.reachable_from(side);
+    let ids = application.instance.ids().filter(move |id| reached[id.index()]);
+    ids.filter_map(|id| key_in(application, id))
+}
+
+struct Reader<'a> {
+    graph: &'a Graph,
+    options: &'a Options,
+    log: &'a [Application],
+    /// The members that the round started with.
+    inputs: BTreeSet<Key>,
+    /// For each other member, the first application that made it.
+    makers: BTreeMap<Key, usize>,
+    /// For each class, the applications at its root.
+    rooted: BTreeMap<ClassId, Vec<usize>>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(graph: &'a Graph, options: &'a Options) -> Self {
+        let log = graph.saturated.log.as_deref().unwrap_or_default();
+        let mut reader = Self {
+            graph,
+            options,
+            log,
+            inputs: BTreeSet::new(),
+            makers: BTreeMap::new(),
+            rooted: BTreeMap::new(),
+        };
+        reader.inputs = graph.function.values().filter_map(|value| reader.input(value)).collect();
+        for (index, application) in log.iter().enumerate() {
+            let instance = &application.instance;
+            for made in
+                keys(application, instance.right).filter(|made| !reader.inputs.contains(made))
+            {
+                reader.makers.entry(made).or_insert(index);
+            }
+            if let Some(root) = application.classes[instance.left.index()] {
+                reader.rooted.entry(root).or_default().push(index);
+            }
+        }
+        reader
+    }
+
+    fn class_of(&self, value: Value) -> Option<ClassId> {
+        *self.graph.saturated.class_of.get(value.index())?
+    }
+
+    fn input(&self, value: Value) -> Option<Key> {
+        let node = self.graph.function.as_node(value)?;
+        let children = node.args.iter().map(|&arg| self.class_of(arg)).collect::<Option<_>>()?;
+        Some(key(self.class_of(value)?, node.op, children))
+    }
+
+    fn chosen(&self, class: ClassId) -> Option<Key> {
+        let member = &self.graph.chosen.get(&class)?.1;
+        let Term::Op { op, .. } = member.term else { return None };
+        Some(key(class, op, member.children.to_vec()))
+    }
+
+    /// One change for each class of the result whose last value is computed in another way.
+    fn changes(&self) -> Vec<Change> {
+        let last: BTreeMap<ClassId, Value> = self
+            .graph
+            .function
+            .values()
+            .filter_map(|value| Some((self.class_of(value)?, value)))
+            .collect();
+        let mut changed: Vec<(Value, ClassId)> =
+            last.into_iter().map(|(class, value)| (value, class)).collect();
+        changed.retain(|&(value, class)| {
+            self.graph.chosen.contains_key(&class)
+                && self.input(value).is_some_and(|input| Some(input) != self.chosen(class))
+        });
+        changed.sort();
+        let change = |(value, class)| {
+            let mut room = MAX_OPERATIONS;
+            let before = self.before(value, class, &mut room);
+            let (mut room, mut new) = (MAX_OPERATIONS, Vec::new());
+            let after = self.after(class, &mut room, &mut new);
+            let (graph, steps) = (self.graph, self.steps(value, class, &new));
+            let known = |index| Some(graph.saturated[self.class_of(Value::new(index))?].facts);
+            let price = |tree: &Tree| tree.price_given(&self.options.target, known);
+            graph.labels.change(&graph.function, value, [before, after], steps, price)
+        };
+        changed.into_iter().map(change).collect()
+    }
+
+    /// The expression of `value`, down to the values that the result keeps.
+    fn before(&self, value: Value, root: ClassId, room: &mut usize) -> Tree {
+        let function = &self.graph.function;
+        let goes = |class| {
+            !self.graph.chosen.contains_key(&class)
+                || class == root && self.input(value) != self.chosen(root)
+        };
+        match function
+            .as_node(value)
+            .filter(|_| *room > 0 && self.class_of(value).is_some_and(goes))
+        {
+            Some(node) => {
+                *room -= 1;
+                let args = node.args.iter().map(|&arg| self.before(arg, root, room));
+                Tree::Op(node.op, node.ty, args.collect())
+            }
+            None => function
+                .as_const(value)
+                .map_or(Tree::Variable(value.index(), function.ty(value)), Tree::Const),
+        }
+    }
+
+    /// The chosen expression of `class`, down to the values of the input. `new` gets the classes on the way.
+    fn after(&self, class: ClassId, room: &mut usize, new: &mut Vec<ClassId>) -> Tree {
+        let (ty, member) = &self.graph.chosen[&class];
+        let values = self.graph.values.get(&class).map_or(&[][..], Vec::as_slice);
+        let kept = values.iter().find(|&&value| {
+            self.input(value).is_some_and(|input| Some(input) == self.chosen(class))
+        });
+        let known = kept.or(values.last().filter(|_| !new.is_empty()));
+        match (member.term, known) {
+            (Term::Const(value), _) => Tree::Const(value),
+            (Term::Leaf(value), _) | (_, Some(&value)) => Tree::Variable(value.index(), *ty),
+            _ if *room == 0 => {
+                Tree::Variable(self.graph.function.value_count() + class.index(), *ty)
+            }
+            (term, None) => {
+                *room -= 1;
+                new.push(class);
+                let mut args: Vec<Tree> =
+                    member.children.iter().map(|&child| self.after(child, room, new)).collect();
+                match term {
+                    Term::Op { op, .. } => Tree::Op(op, *ty, args.into()),
+                    _ => args.remove(0),
+                }
+            }
+        }
+    }
+
+    /// The applications that made the members of the `new` classes, and those that they matched.
+    fn steps(&self, value: Value, root: ClassId, new: &[ClassId]) -> Vec<Step> {
+        let (mut pending, mut others) = (Vec::new(), Vec::new());
+        for &class in [root].iter().chain(new.iter().filter(|&&class| class != root)) {
+            match self.cause(class, (class == root).then(|| self.input(value)).flatten()) {
+                Some(index) => pending.push(index),
+                None => match self.graph.chosen[&class].1.term {
+                    Term::Op { .. }
+                        if self.chosen(class).is_some_and(|key| self.inputs.contains(&key)) => {}
+                    Term::Op { pin: None, op, .. } if op.may_trap() => others.push("facts"),
+                    Term::Const(_) => others.push("facts"),
+                    Term::Refine
+                        if self.graph.is_constant(self.graph.chosen[&class].1.children[0]) =>
+                    {
+                        others.push("facts")
+                    }
+                    _ => others.push("regroup"),
+                },
+            }
+        }
+        let mut needed = BTreeSet::new();
+        while let Some(index) = pending.pop() {
+            if needed.insert(index) {
+                let matched = keys(&self.log[index], self.log[index].instance.left);
+                pending.extend(
+                    matched.filter_map(|key| self.makers.get(&key)).filter(|&&maker| maker < index),
+                );
+            }
+        }
+        let rules = needed.into_iter().map(|index| step(&self.log[index], &self.options.rules));
+        let others = BTreeSet::from_iter(others).into_iter().map(|name| {
+            let operands = self.graph.function.args(value).iter().filter(|_| name == "facts");
+            let open = operands.filter(|&&arg| self.graph.function.as_const(arg).is_none());
+            let known = |&arg: &Value| {
+                Some(format!(
+                    "{} {}",
+                    self.graph.labels.name(arg),
+                    self.graph.saturated[self.class_of(arg)?].facts
+                ))
+            };
+            Step {
+                rule: name.to_owned(),
+                guards: Vec::new(),
+                facts: open.filter_map(known).collect(),
+            }
+        });
+        let mut steps: Vec<Step> = rules.chain(others).collect();
+        steps.dedup();
+        steps
+    }
+
+    /// The application that gave `class` its chosen member, or merged it with one that had it.
+    fn cause(&self, class: ClassId, original: Option<Key>) -> Option<usize> {
+        let (member, chosen) = (&self.graph.chosen[&class].1, self.chosen(class));
+        if let Some(&maker) = chosen.as_ref().and_then(|key| self.makers.get(key)) {
+            return Some(maker);
+        }
+        let is_known = !matches!(member.term, Term::Op { .. })
+            || chosen.as_ref().is_some_and(|key| self.inputs.contains(key));
+        let gives = |&index: &usize| {
+            let application = &self.log[index];
+            let right = application.instance.right;
+            match member.term {
+                Term::Refine => application.classes[right.index()] == Some(member.children[0]),
+                _ => key_in(application, right).is_none_or(|made| Some(made) == chosen),
+            }
+        };
+        let starts_there =
+            |&index: &usize| key_in(&self.log[index], self.log[index].instance.left) == original;
+        let mut candidates =
+            self.rooted.get(&class).filter(|_| is_known)?.iter().copied().filter(gives);
+        candidates.clone().find(starts_there).or_else(|| candidates.next())
+    }
+}
+
+fn step(application: &Application, rules: &RuleSet) -> Step {
+    let instance = &application.instance;
+    let guards = instance.guards.iter().filter(|guard| !matches!(guard, Guard::Hint(..)));
+    let mut read = BTreeSet::new();
+    for operand in guards.flat_map(|guard| guard.operands()) {
+        let reached = instance.reachable_from(operand);
+        read.extend(instance.ids().filter(|id| reached[id.index()]));
+    }
+    let known = |id| {
+        let Expr::Variable(index) = instance[id] else { return None };
+        Some(format!("{} {}", instance.variables[index].name, application.facts[index]?))
+    };
+    let rule = rules.rule(application.rule);
+    Step {
+        rule: rule.name.clone(),
+        guards: rule.guards(),
+        facts: read.into_iter().filter_map(known).collect(),
+    }
+}

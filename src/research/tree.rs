@@ -1,0 +1,176 @@
+//! Small expressions, as values that can be compared, priced and printed.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use crate::egraph::Saturated;
+use crate::extract;
+use crate::facts::{self, Facts};
+use crate::ir::{
+    BlockId, Bounds, Const, Function, Leaf, Node, Op, Point, Range, Ty, Value, evaluate,
+};
+use crate::target::{Cost, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tree {
+    Op(Op, Ty, Arc<[Tree]>),
+    Variable(usize, Ty),
+    Const(Const),
+}
+
+impl Tree {
+    /// Commutative operands are put in order.
+    pub fn op(op: Op, ty: Ty, mut args: Vec<Tree>) -> Self {
+        if op.commutes() && args[0] > args[1] {
+            args.swap(0, 1);
+        }
+        Self::Op(op, ty, args.into())
+    }
+
+    pub fn ty(&self) -> Ty {
+        match self {
+            Self::Op(_, ty, _) | Self::Variable(_, ty) => *ty,
+            Self::Const(value) => value.ty,
+        }
+    }
+
+    pub fn args(&self) -> &[Tree] {
+        match self {
+            Self::Op(_, _, args) => args,
+            _ => &[],
+        }
+    }
+
+    /// This tree and all below it, outermost first.
+    pub fn parts(&self) -> Vec<&Tree> {
+        [self].into_iter().chain(self.args().iter().flat_map(Self::parts)).collect()
+    }
+
+    /// The number of operations.
+    pub fn size(&self) -> usize {
+        usize::from(matches!(self, Self::Op(..)))
+            + self.args().iter().map(Self::size).sum::<usize>()
+    }
+
+    /// Each variable once, in order of appearance.
+    pub fn variables(&self) -> Vec<(usize, Ty)> {
+        let mut found = Vec::new();
+        for part in self.parts() {
+            if let Self::Variable(index, ty) = *part
+                && !found.contains(&(index, ty))
+            {
+                found.push((index, ty));
+            }
+        }
+        found
+    }
+
+    /// `None` if `rename` has no number for some variable.
+    pub fn renamed(&self, rename: &impl Fn(usize) -> Option<usize>) -> Option<Self> {
+        Some(match self {
+            Self::Op(op, ty, args) => Self::op(
+                *op,
+                *ty,
+                args.iter().map(|arg| arg.renamed(rename)).collect::<Option<_>>()?,
+            ),
+            Self::Variable(index, ty) => Self::Variable(rename(*index)?, *ty),
+            Self::Const(_) => self.clone(),
+        })
+    }
+
+    /// `None` where it is undefined.
+    pub fn value(&self, variables: &[Const]) -> Option<Const> {
+        match self {
+            Self::Op(op, ty, args) => apply(*op, *ty, args.iter().map(|arg| arg.value(variables))),
+            Self::Variable(index, _) => Some(variables[*index]),
+            Self::Const(value) => Some(*value),
+        }
+    }
+
+    /// Adds this to `function`. `leaves` has the value of each variable that has been met.
+    pub fn build(&self, function: &mut Function, leaves: &mut Vec<(usize, Value)>) -> Value {
+        match self {
+            Self::Op(op, ty, args) => {
+                let args: Vec<Value> = args.iter().map(|arg| arg.build(function, leaves)).collect();
+                let pin = op.may_trap().then_some(BlockId::default());
+                function.add(Node { pin, ..Node::new(*op, *ty, &args) })
+            }
+            Self::Variable(index, ty) => match leaves.iter().find(|leaf| leaf.0 == *index) {
+                Some(&(_, value)) => value,
+                None => {
+                    let leaf = Leaf::opaque(*ty, Point::default(), Bounds::default());
+                    leaves.push((*index, function.add_leaf(leaf)));
+                    leaves[leaves.len() - 1].1
+                }
+            },
+            Self::Const(value) => function.constant(*value),
+        }
+    }
+
+    /// What it costs by itself, with varying inputs.
+    pub fn price(&self, target: &Target) -> Cost {
+        self.price_given(target, |_| None)
+    }
+
+    /// What it costs by itself, where `known` has facts about some variables.
+    pub fn price_given(&self, target: &Target, known: impl Fn(usize) -> Option<Facts>) -> Cost {
+        let (mut function, mut leaves) = (Function::default(), Vec::new());
+        let root = self.build(&mut function, &mut leaves);
+        for (leaf, &(variable, _)) in function.leaves.iter_mut().zip(&leaves) {
+            let Some(facts) = known(variable) else { continue };
+            let range = facts.int().map_or(Range::Any, |int| Range::Unsigned(int.umin, int.umax));
+            leaf.bounds = Bounds { range, uniformity: facts.uniformity, ..Bounds::default() };
+        }
+        function.add_use(root, Point::end_of(BlockId::default()), true);
+        let cfg = function.cfg();
+        let classes = Saturated::unchanged(&function, &cfg, &facts::analyze(&function, &cfg));
+        extract::price(&function, &cfg, &classes, target)
+    }
+
+    /// In the rule language. Without `types` it stands for every width.
+    pub fn show(&self, types: bool, name: &impl Fn(usize, Ty) -> String) -> String {
+        match self {
+            Self::Op(op, ty, args) => {
+                let operands: Vec<Ty> = args.iter().map(Self::ty).collect();
+                let args: Vec<String> = args.iter().map(|arg| arg.show(types, name)).collect();
+                let is_open =
+                    op.infer(&operands).is_none() || *op == Op::Select && self.has_constant_arms();
+                let ty = if types && is_open { format!(":{ty}") } else { String::new() };
+                format!("({op}{ty} {})", args.join(" "))
+            }
+            Self::Variable(index, ty) => name(*index, *ty),
+            Self::Const(value) => value.to_string(),
+        }
+    }
+
+    fn has_constant_arms(&self) -> bool {
+        self.args()[1..].iter().all(|arm| matches!(arm, Self::Const(_)))
+    }
+}
+
+/// An operation on values that may be undefined.
+pub fn apply(op: Op, ty: Ty, mut args: impl Iterator<Item = Option<Const>>) -> Option<Const> {
+    if op == Op::Select {
+        let skipped = usize::from(args.next()??.bits == 0);
+        return args.nth(skipped)?;
+    }
+    let mut values = [Const::bool(false); 4];
+    let mut count = 0;
+    for (value, arg) in values.iter_mut().zip(args) {
+        (*value, count) = (arg?, count + 1);
+    }
+    // All NaNs are one value.
+    let result = evaluate(op, ty, &values[..count])?;
+    Some(if result.is_nan() { Const::float(ty, f64::NAN) } else { result })
+}
+
+pub fn variable_name(index: usize) -> String {
+    let letters = ["?x", "?y", "?z", "?w"];
+    letters.get(index).map_or_else(|| format!("?v{index}"), |&name| name.to_owned())
+}
+
+impl Display for Tree {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.show(true, &|index, ty| format!("{}:{ty}", variable_name(index))))
+    }
+}
