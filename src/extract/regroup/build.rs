@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::factor::{Factor, Product, Sum, Tier};
-use super::window::Reading;
+use super::reading::Reading;
 use crate::egraph::ClassId;
 use crate::extract::graph::Children;
 use crate::extract::selection::Selection;

@@ -4,7 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::factor::Tier;
 use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Term};
-use super::window::{Kind, Reading, kind_of};
+use super::reading::Reading;
+use super::window::{Kind, kind_of};
 use crate::egraph::ClassId;
 use crate::extract::selection::Selection;
 

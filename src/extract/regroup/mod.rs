@@ -10,6 +10,7 @@ mod chains;
 mod divisors;
 mod factor;
 mod polynomial;
+mod reading;
 mod window;
 
 use rustc_hash::FxHashSet;
@@ -23,7 +24,8 @@ use crate::target::{Cost, INSTRUCTION};
 use build::Builder;
 pub(super) use build::Expression;
 use factor::Plans;
-use window::{Cut, Lanes, Reading, Window, can_open};
+use reading::Reading;
+use window::{Cut, Lanes, Window, can_open};
 
 /// The most lanes that are regrouped together.
 const MAX_LANES: usize = 16;

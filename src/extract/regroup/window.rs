@@ -1,16 +1,14 @@
-//! Reads the sums and products under some lanes, in lockstep, as polynomials.
+//! The sums and products under some lanes, matched up in lockstep, and ways to cut them.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::factor::{Setting, Tier};
-use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
+use super::polynomial::Ring;
 use crate::egraph::{self, ClassId};
 use crate::extract::selection::Selection;
-use crate::ir::{Const, Flags, Op, Uniformity};
-use crate::target::{Cost, INSTRUCTION};
+use crate::ir::{Flags, Op};
 
 /// The most places that a window has. A cut through it is a mask of those that are opened.
-const MAX_PLACES: usize = 56;
+pub const MAX_PLACES: usize = 56;
 pub type Cut = u64;
 
 /// One class for each lane.
@@ -40,17 +38,6 @@ pub struct Window {
     pub ring: Ring,
     /// Breadth first from the root.
     places: Vec<Place>,
-}
-
-/// A window's root as a polynomial.
-#[derive(Clone)]
-pub struct Reading {
-    pub polynomial: Polynomial,
-    pub setting: Setting,
-    /// Each atom's classes, and whether it is the reciprocal of those.
-    pub atoms: Vec<(Lanes, bool)>,
-    /// The atoms that are infinite where some divisor is zero, and how often the window reads each.
-    pub poles: SmallVec<[(usize, usize); 2]>,
 }
 
 /// The operation of a class, if regrouping may open it.
@@ -147,6 +134,11 @@ impl Window {
         self.places.iter().flat_map(of_place).fold(mix(1, users), mix)
     }
 
+    /// What a place computes from which places, if `cut` opens it.
+    pub fn opened(&self, place: usize, cut: Cut) -> Option<(Kind, SmallVec<[usize; 2]>)> {
+        self.places[place].operation.clone().filter(|_| cut >> place & 1 != 0)
+    }
+
     pub fn lanes(&self, place: usize) -> &Lanes {
         &self.places[place].lanes
     }
@@ -205,48 +197,7 @@ impl Window {
         self.cut(|at, place| leads >> at & 1 != 0 && (place.is_exclusive || holds(place)))
     }
 
-    pub fn read(&self, selection: &Selection<'_>, cut: Cut) -> Option<Reading> {
-        let mut reader = Reader {
-            window: self,
-            selection,
-            cut,
-            atoms: SmallVec::new(),
-            reads: [0; MAX_ATOMS],
-            steps: 0,
-        };
-        let polynomial = reader.polynomial(0)?;
-        let (target, lanes) = (selection.graph.target, self.lanes(0).len() as Cost);
-        let scalar = (INSTRUCTION as f64 * target.scalar_share) as Cost * lanes;
-        let weights = [0, scalar.min(INSTRUCTION), INSTRUCTION, INSTRUCTION * lanes];
-        let mut setting =
-            Setting { ring: self.ring, tiers: Default::default(), inverted: 0, weights };
-        for (atom, &(place, is_inverted)) in reader.atoms.iter().enumerate() {
-            let lanes = self.lanes(place);
-            setting.inverted |= u32::from(is_inverted) << atom;
-            setting.tiers[atom] = Tier::of(selection, lanes, self.ring);
-        }
-        let atoms = reader
-            .atoms
-            .iter()
-            .map(|&(place, is_inverted)| (self.lanes(place).clone(), is_inverted));
-        let atoms: Vec<(Lanes, bool)> = atoms.collect();
-        let is_pole = |&atom: &usize| {
-            atoms[atom].0.iter().any(|&lane| {
-                if atoms[atom].1 {
-                    may_be_zero(selection, lane)
-                } else {
-                    has_pole(selection, lane, 2)
-                }
-            })
-        };
-        let poles = (0..atoms.len())
-            .filter(is_pole)
-            .map(|atom| (atom, reader.reads[atom].into()))
-            .collect();
-        Some(Reading { polynomial, setting, atoms, poles })
-    }
-
-    /// The classes that nothing needs once the root no longer does.
+    /// The classes that nothing needs once the root is replaced.
     pub fn doomed(&self, cut: Cut) -> SmallVec<[ClassId; 16]> {
         let opened = self
             .places
@@ -264,37 +215,7 @@ impl Window {
     }
 }
 
-impl Tier {
-    pub fn of(selection: &Selection<'_>, lanes: &[ClassId], ring: Ring) -> Self {
-        let target = selection.graph.target;
-        let has_scalar_unit =
-            target.scalar_share < 1.0 && (target.has_scalar_floats || !ring.is_real());
-        match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max() {
-            Some(Uniformity::Constant) => Tier::Constant,
-            Some(Uniformity::Uniform) if has_scalar_unit => Tier::Uniform,
-            _ if lanes.len() > 1 && is_shared(lanes) => Tier::Shared,
-            _ => Tier::Lane,
-        }
-    }
-}
-
-fn may_be_zero(selection: &Selection<'_>, class: ClassId) -> bool {
-    selection.graph[class].facts.float().is_some_and(|range| range.maybe_zero())
-}
-
-/// Whether `class` is a reciprocal of something that may be zero, or within `depth` a multiple of one.
-fn has_pole(selection: &Selection<'_>, class: ClassId, depth: u32) -> bool {
-    let form = selection.form(class);
-    match form.op() {
-        Some(Op::FRcp | Op::Log2) => may_be_zero(selection, form.children[0]),
-        Some(Op::FMul | Op::FNeg) => {
-            depth > 0 && form.children.iter().any(|&child| has_pole(selection, child, depth - 1))
-        }
-        _ => false,
-    }
-}
-
-fn is_shared(lanes: &[ClassId]) -> bool {
+pub fn is_shared(lanes: &[ClassId]) -> bool {
     lanes.iter().all(|&lane| lane == lanes[0])
 }
 
@@ -321,107 +242,4 @@ fn operands_of(selection: &Selection<'_>, lanes: &Lanes) -> Option<(Kind, SmallV
         operands.iter_mut().zip(children).for_each(|(operand, child)| operand.push(child));
     }
     Some((kind, operands))
-}
-
-struct Reader<'a> {
-    window: &'a Window,
-    selection: &'a Selection<'a>,
-    cut: Cut,
-    atoms: SmallVec<[(usize, bool); 8]>,
-    reads: [u8; MAX_ATOMS],
-    steps: usize,
-}
-
-impl Reader<'_> {
-    fn constant(&self, place: usize) -> Option<Const> {
-        let lanes = self.window.lanes(place);
-        self.selection.graph[lanes[0]].constant.filter(|_| is_shared(lanes))
-    }
-
-    fn atom(&mut self, place: usize, is_inverted: bool) -> Option<Monomial> {
-        let index = self
-            .atoms
-            .iter()
-            .position(|&atom| atom == (place, is_inverted))
-            .unwrap_or(self.atoms.len());
-        self.atoms.extend((index == self.atoms.len()).then_some((place, is_inverted)));
-        *self.reads.get_mut(index)? += 1;
-        Some(Monomial::atom(index))
-    }
-
-    fn opened(&self, place: usize) -> Option<&(Kind, SmallVec<[usize; 2]>)> {
-        self.window.places[place].operation.as_ref().filter(|_| self.cut >> place & 1 != 0)
-    }
-
-    /// The recursion is no deeper than the window.
-    fn polynomial(&mut self, place: usize) -> Option<Polynomial> {
-        let ring = self.window.ring;
-        self.steps += 1;
-        if self.steps > 2 * MAX_PLACES {
-            return None;
-        }
-        if let Some(constant) = self.constant(place) {
-            return ring.collect([Term {
-                monomial: Monomial::ONE,
-                coefficient: ring.coefficient(constant)?,
-            }]);
-        }
-        let Some((kind, operands)) = self.opened(place).cloned() else {
-            return Some(smallvec![Term {
-                monomial: self.atom(place, false)?,
-                coefficient: ring.whole(1)
-            }]);
-        };
-        if kind == Kind::Reciprocal {
-            return Some(smallvec![self.reciprocal(operands[0])?]);
-        }
-        let left = self.polynomial(operands[0])?;
-        match kind {
-            Kind::Negate => ring.scaled(&left, ring.number(-1)),
-            Kind::ShiftLeft => {
-                ring.product(&left, &[ring.number(1 << self.constant(operands[1])?.bits)])
-            }
-            Kind::Multiply => {
-                let mut product = ring.product(&left, &self.polynomial(operands[1])?)?;
-                product.iter_mut().for_each(|term| term.monomial = self.cancelled(term.monomial));
-                ring.collect(product)
-            }
-            _ => {
-                let sign = ring.number(if kind == Kind::Subtract { -1 } else { 1 });
-                let right = ring.scaled(&self.polynomial(operands[1])?, sign)?;
-                ring.collect(left.into_iter().chain(right))
-            }
-        }
-    }
-
-    /// One over a place, as a single term. A sum stays closed under it.
-    fn reciprocal(&mut self, place: usize) -> Option<Term> {
-        let ring = self.window.ring;
-        self.steps += 1;
-        if let Some(constant) = self.constant(place) {
-            return Some(Term {
-                monomial: Monomial::ONE,
-                coefficient: ring.over(ring.whole(1), ring.coefficient(constant)?)?,
-            });
-        }
-        match self.opened(place).cloned() {
-            Some((Kind::Multiply, operands)) if self.steps <= 2 * MAX_PLACES => {
-                let left = self.reciprocal(operands[0])?;
-                ring.scaled(&[left], self.reciprocal(operands[1])?)?.pop()
-            }
-            _ => Some(Term { monomial: self.atom(place, true)?, coefficient: ring.whole(1) }),
-        }
-    }
-
-    /// Removes each atom that meets its reciprocal.
-    fn cancelled(&self, mut monomial: Monomial) -> Monomial {
-        for (inverse, &(place, _)) in self.atoms.iter().enumerate().filter(|(_, atom)| atom.1) {
-            let plain = self.atoms.iter().position(|&atom| atom == (place, false));
-            let pair = plain.and_then(|plain| Monomial::atom(plain).times(Monomial::atom(inverse)));
-            while let Some(rest) = pair.and_then(|pair| monomial.over(pair)) {
-                monomial = rest;
-            }
-        }
-        monomial
-    }
 }
