@@ -128,6 +128,16 @@ fn generated_shaders_keep_their_meaning() {
     assert!(judged >= count / 2 && rules.len() >= 50);
 }
 
+#[test]
+fn shaders_that_once_failed_keep_their_meaning() {
+    // A matrix chain under `--without bfe`, and a select that hides a phi's undefined input.
+    for seed in [52619, 85773] {
+        let trial = Trial::new(seed, &Options::default(), true);
+        let outcome = trial.run(&generate(seed, Audience::Optimizer));
+        assert!(matches!(outcome, Ok(Some(_))), "seed {seed}: {outcome:?}");
+    }
+}
+
 /// Most of these are invalid, so only a panic or a hang is a fault.
 #[test]
 fn damaged_modules_are_optimized_checked_or_refused() {

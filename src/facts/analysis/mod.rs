@@ -91,7 +91,37 @@ pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
             facts.uniformity = uniformity;
         }
     }
+    spread_undefined(function, cfg, &mut everywhere);
     Analysis { everywhere, where_used, operands: settled.operands, taken: settled.taken }
+}
+
+/// Marks what may be undefined because an input of a phi or a lane operation is.
+fn spread_undefined(function: &Function, cfg: &Cfg, facts: &mut [Facts]) {
+    const EXACT_PASSES: usize = 8;
+    let mut is_marked = vec![false; facts.len()];
+    for pass in 0..=EXACT_PASSES {
+        let mut changed = false;
+        for value in function.values() {
+            // The last pass gives up, and takes every input to be undefined.
+            let is_undefined = |input: UseId| {
+                pass == EXACT_PASSES || facts[function[input].value.index()].maybe_undefined
+            };
+            let is_reached = match function.as_leaf(value) {
+                Some(leaf) => {
+                    !facts[value.index()].maybe_undefined
+                        && function.reachable_inputs(leaf, cfg).any(is_undefined)
+                }
+                None => function.args(value).iter().any(|arg| is_marked[arg.index()]),
+            };
+            if is_reached && !std::mem::replace(&mut is_marked[value.index()], true) {
+                facts[value.index()].maybe_undefined = true;
+                changed = true;
+            }
+        }
+        if !changed {
+            break;
+        }
+    }
 }
 
 /// The facts of `node`, given those of its operands.
@@ -133,7 +163,7 @@ fn read_in_16_bits(facts: &Facts) -> Facts {
     }
 }
 
-/// The facts of a leaf whose source gives `computed`. Leaves count as defined.
+/// The facts of a leaf whose source gives `computed`, but for whether it is defined.
 fn of_leaf(leaf: &Leaf, computed: Option<Facts>) -> Facts {
     let declared = declared(leaf);
     let both = computed.filter(|_| !leaf.relaxed).and_then(|computed| declared.meet(&computed));
