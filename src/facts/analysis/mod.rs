@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Facts, Relation, transfer};
-use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, Value};
+use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, UseId, Value};
 use layout::Layout;
 use sweep::Sweep;
 
