@@ -67,6 +67,7 @@ mod batch;
 #[cfg(feature = "cli")]
 mod research;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 
