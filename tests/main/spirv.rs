@@ -98,7 +98,7 @@ fn a_decided_branch_goes_and_a_small_one_becomes_a_select() {
 
 #[test]
 fn compound_instructions_survive_a_change_below_them() {
-    let body = "vec3 n = normalize(abs(-v.xyz)); color = vec4(reflect(n, v.wzy), length(v.zw));";
+    let body = "vec3 n = normalize(abs(-v.xyz)); color = vec4(abs(reflect(abs(n - 0.5), v.wzy)), length(v.ww + v.xy));";
     fragment("", body).has("Normalize|Reflect|Length", 3).has("OpFNegate", 0);
 }
 

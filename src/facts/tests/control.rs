@@ -42,13 +42,13 @@ fn looped(example: &str) -> String {
 rows! { looped;
     u22_a_phi_at_the_head_of_a_loop: "i32; 5; c; (select (ieq w 1) (lshr v 24) it)" => "in [0, 255]";
     t14_both_arms_of_a_select_count: "i32; 0; c; (select (ieq w 0) 3 1000)" => "in [0, 1000], bits 0x14 clear";
-    g8_counted_loops: "i32; 0; (slt it 10); (iadd it 1)" => "in [0, 10], uniform",
-        "i32; 0; (ine it 64); (iadd it 1)" => "in [0, 64], uniform",
-        "i32; 9; (sle 0 it); (isub it 1)" => "signed in [-1, 9], uniform",
+    g8_counted_loops: "i32; 0; (slt it 10); (iadd it 1)" => "in [0, 10], known to the driver",
+        "i32; 0; (ine it 64); (iadd it 1)" => "in [0, 64], known to the driver",
+        "i32; 9; (sle 0 it); (isub it 1)" => "signed in [-1, 9], known to the driver",
         "i32; 0; (ult it to100); (iadd it 4)" => "in [0, 100], bits 0x3 clear",
         "i32; 0; (slt it w); (iadd it 1)" => "in [0, 2147483647]",
-        "i32; 64; (ult 0 it); (lshr it 1)" => "in [0, 64], uniform",
-        "f32; 0.0; (flt it 8.0); (fadd it 1.0)" => "in [0.0, 8.0], integral, uniform";
+        "i32; 64; (ult 0 it); (lshr it 1)" => "in [0, 64], known to the driver",
+        "f32; 0.0; (flt it 8.0); (fadd it 1.0)" => "in [0.0, 8.0], integral, known to the driver";
     a_counter_that_only_grows_can_wrap: "i32; -3; c; (iadd it 1)" => "any value";
     a_sum_of_squares_stays_positive: "f32; 0.0; c; (fadd it (fmul number number))" => "in [0.0, inf]";
     a_decaying_value_stays_in_range: "f32; 1.0; c; (fmul it unit)" => "in [0.0, 1.0]";
@@ -134,7 +134,7 @@ fn a_loop_with_two_entries_is_covered() {
 
 rows! { |statements| shown(format!("(input u i32 :uniform) (input s i32 :constant) {statements} (output o it)"));
     uniformity_follows_operands_addresses_and_lanes: "(let it (iadd u s))" => "uniform", "(let it (iadd u w))" => "any value",
-        "(let it (not s))" => "fixed at specialization",
+        "(let it (not s))" => "known to the driver",
         "(input it i32 :uniform (from u))" => "uniform", "(input it i32 :uniform (from u w))" => "any value",
         "(lanes it (reduce iadd w))" => "uniform", "(lanes it (scan iadd u))" => "any value",
         "(lanes it (broadcast w))" => "uniform", "(lanes it (shuffle u))" => "uniform";
