@@ -41,8 +41,7 @@ impl Selection<'_> {
         let (op, children) = self.as_shift(op, ty, children);
         let operands: SmallVec<[Facts; 2]> =
             children.iter().map(|&child| self.graph[child].facts).collect();
-        let relation =
-            if children.first() == children.get(1) { Relation::Same } else { Relation::Unrelated };
+        let relation = Relation::by_identity(&children);
         let class = self.graph.class_with(
             plain(op),
             children.clone(),

@@ -90,6 +90,13 @@ impl Cfg {
         self.shape(block).subtree.start
     }
 
+    /// The reachable blocks by [`Self::preorder`].
+    pub fn dominator_order(&self) -> Vec<BlockId> {
+        let mut order = self.order.clone();
+        order.sort_by_key(|&block| self.preorder(block));
+        order
+    }
+
     pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
         self.is_reachable(lower) && self.shape(upper).subtree.contains(&self.preorder(lower))
     }

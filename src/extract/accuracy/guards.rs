@@ -7,8 +7,7 @@ use crate::facts::{self, Facts, FloatFacts, Relation};
 use crate::ir::{Flags, Op, Ty};
 
 pub fn range(op: Op, ty: Ty, flags: Flags, children: &[ClassId], operands: &[Facts]) -> Facts {
-    let relation =
-        if children.first() == children.get(1) { Relation::Same } else { Relation::Unrelated };
+    let relation = Relation::by_identity(children);
     facts::transfer(op, ty, flags, operands, relation)
 }
 

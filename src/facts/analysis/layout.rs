@@ -38,8 +38,7 @@ pub struct Edge {
 impl Layout {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let live = function.live_values(cfg);
-        let mut order = cfg.order.clone();
-        order.sort_by_key(|&block| cfg.preorder(block));
+        let order = cfg.dominator_order();
         let mut layout = Self {
             order,
             blocks: function.blocks.iter().map(|_| BlockLayout::default()).collect(),

@@ -22,6 +22,14 @@ pub enum Relation {
 }
 
 impl Relation {
+    /// The relation of operands about which only their identity is known.
+    pub fn by_identity<T: PartialEq>(operands: &[T]) -> Self {
+        match operands {
+            [a, b, ..] if a == b => Self::Same,
+            _ => Self::Unrelated,
+        }
+    }
+
     pub fn of(function: &Function, node: &Node) -> Self {
         let negates = |a, b| {
             function.as_node(a).is_some_and(|negation| {

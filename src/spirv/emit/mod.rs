@@ -97,8 +97,7 @@ pub fn emit(
         emitter.define(&phi.leaves, phi.inst.id, phi.inst.ty);
     }
 
-    let mut order = cfg.order.clone();
-    order.sort_by_key(|&block| cfg.preorder(block));
+    let order = cfg.dominator_order();
     let mut kept_phi_inputs = vec![Vec::new(); function.blocks.len()];
     for (block, roles) in function.blocks.iter().zip(&origin.roles) {
         for (phi, role) in block.insts.iter().zip(roles).filter(|(inst, _)| inst.op == Op::Phi) {

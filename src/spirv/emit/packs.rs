@@ -85,9 +85,7 @@ pub fn plan(
     }
 
     let mut steps: Vec<Vec<(u32, Step)>> = schedule.iter().map(|_| Vec::new()).collect();
-    let mut order = cfg.order.clone();
-    order.sort_by_key(|&block| std::cmp::Reverse(cfg.preorder(block)));
-    for block in order {
+    for block in cfg.dominator_order().into_iter().rev() {
         let placed =
             schedule[block.index()].iter().rev().map(|&(index, value)| (index, Some(value)));
         for (index, value) in placed.chain([(0, None)]) {

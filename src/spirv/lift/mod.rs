@@ -124,8 +124,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
             (Source::Opaque(Vec::new()), Bounds::default())
         });
     }
-    let mut order = flow.cfg.order.clone();
-    order.sort_by_key(|&block| flow.cfg.preorder(block));
+    let order = flow.cfg.dominator_order();
     for &block in &order {
         lifter.lift_block(block, &function.blocks[block.index()]);
     }

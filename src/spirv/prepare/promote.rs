@@ -76,8 +76,7 @@ pub fn promote(editor: &mut Editor, function: &mut Function, globals: &[Id]) {
     let phis = place_phis(editor, &flow.cfg, function.blocks.len(), &variables);
     let mut renamer =
         Renamer { editor, cfg: &flow.cfg, variables, places, phis, loaded: FxHashMap::default() };
-    let mut order = flow.cfg.order.clone();
-    order.sort_by_key(|&block| flow.cfg.preorder(block));
+    let order = flow.cfg.dominator_order();
     for at in order {
         renamer.rename(function, &flow, at);
     }
