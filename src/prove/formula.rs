@@ -192,6 +192,18 @@ impl Formula {
         self.all([defined, term])
     }
 
+    /// Whether `term` needs a multiplier or a divider, whose circuits solvers rarely see through.
+    pub fn multiplies(&self, term: Term) -> bool {
+        use Op::*;
+        match self[term].kind {
+            Kind::Op(IMul) => self[term].args.iter().all(|&arg| self.as_const(arg).is_none()),
+            Kind::Op(UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod) => true,
+            Kind::Op(FMul | FDiv | FRcp | FMod | FRem | Fma | Sqrt | Ldexp) => true,
+            Kind::Op(UnpackUnorm8 | UnpackSnorm8 | UnpackUnorm16 | UnpackSnorm16) => true,
+            _ => false,
+        }
+    }
+
     /// The terms that `roots` depend on, themselves included, operands first.
     pub fn cone(&self, roots: &[Term]) -> Vec<Term> {
         let mut needed = vec![false; self.nodes.len()];

@@ -8,8 +8,6 @@ mod choice;
 mod claim;
 mod formula;
 mod lower;
-mod ordinal;
-mod real;
 mod sample;
 mod smt;
 mod solver;

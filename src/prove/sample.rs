@@ -1,6 +1,7 @@
 //! Values to test with.
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Const, Ty};
 
@@ -24,14 +25,15 @@ pub fn edge_values(ty: Ty) -> Vec<Const> {
         let wide = [0x7fff, 0x8000, 0xffff, 0x1_0000, 0xff_ffff, 0xffff_ffff, 0xdead_beef];
         small.into_iter().chain(limits).chain(wide).map(bits).collect()
     };
-    let mut seen = Vec::new();
-    values.retain(|&value| {
-        !seen.contains(&value) && {
-            seen.push(value);
-            true
-        }
-    });
+    let mut seen = FxHashSet::default();
+    values.retain(|&value| seen.insert(value));
     values
+}
+
+/// Each power of two of an integer type, and each mask of its low bits.
+pub fn powers_and_masks(ty: Ty) -> impl Iterator<Item = Const> {
+    (0..ty.width())
+        .flat_map(move |bit| [1 << bit, ty.ones() >> bit].map(|bits| Const::new(ty, bits)))
 }
 
 /// A reproducible stream of values.

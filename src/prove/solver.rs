@@ -107,6 +107,28 @@ impl Solver {
         Path::new(program).file_stem().is_some_and(|stem| stem == "z3")
     }
 
+    fn start(&self) -> Result<Process, SolverError> {
+        let mut words = self.command.split_whitespace();
+        let program = words.next().unwrap_or_default();
+        let mut args: Vec<&str> = words.collect();
+        if self.is_z3() && !args.contains(&"-in") {
+            args.push("-in");
+        }
+        Process::start(program, &args)
+            .map_err(|source| SolverError::Start { command: self.command.clone(), source })
+    }
+
+    /// The command that limits a query's work, and how long to wait for the answer.
+    /// z3 counts its work, so that a verdict does not depend on the machine's load.
+    /// Its clock is only there for the few phases that it does not count.
+    fn limits(&self, Effort(units): Effort) -> (String, Duration) {
+        let wait = |seconds, micros| Duration::from_secs(seconds) + Duration::from_micros(micros);
+        match self.is_z3() {
+            true => (format!("(set-option :rlimit {units})\n"), wait(30, 20 * units)),
+            false => (String::new(), wait(5, 2 * units)),
+        }
+    }
+
     /// Makes later answers independent of earlier queries.
     pub fn forget(&mut self) {
         if let Some(process) = self.process.as_mut().filter(|process| process.is_used) {
@@ -121,24 +143,8 @@ impl Solver {
         if tactic.is_none() {
             self.forget();
         }
-        let command = || self.command.clone();
-        let mut words = self.command.split_whitespace();
-        let program = words.next().unwrap_or_default();
-        let mut args: Vec<&str> = words.collect();
-        let is_z3 = self.is_z3();
-        if is_z3 && !args.contains(&"-in") {
-            args.push("-in");
-        }
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => Process::start(program, &args)
-                .map_err(|source| SolverError::Start { command: command(), source })?,
-        };
-        // z3 counts its work, so that a verdict does not depend on the machine's load.
-        // Its clock is only there for the few phases that it does not count.
-        let limit = if is_z3 { format!("(set-option :rlimit {})\n", effort.0) } else { "".into() };
-        let patience = Duration::from_micros(effort.0 * if is_z3 { 20 } else { 2 });
-        let patience = patience + Duration::from_secs(if is_z3 { 30 } else { 5 });
+        let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
+        let (limit, patience) = self.limits(effort);
         let Query { logic, script, .. } = query;
         let options = if process.is_used { "" } else { "(set-option :produce-models true)\n" };
         let (text, cleanup) = match tactic {
@@ -151,12 +157,11 @@ impl Solver {
             }
         };
         process.is_used = tactic.is_some();
-        let unexpected = |reply| SolverError::Reply { command: command(), reply };
         let reply = match process.exchange(text, patience) {
             Ok(reply) => reply,
             Err(RecvTimeoutError::Timeout) => return Ok(Answer::Unknown),
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(SolverError::Stopped { command: command() });
+                return Err(SolverError::Stopped { command: self.command.clone() });
             }
         };
         let answer = match &*reply {
@@ -175,7 +180,7 @@ impl Solver {
             _ if reply.contains("resource limit") || reply.contains("canceled") => {
                 return Ok(Answer::Unknown);
             }
-            _ => return Err(unexpected(reply)),
+            _ => return Err(SolverError::Reply { command: self.command.clone(), reply }),
         };
         self.process = process.input.send(cleanup.into()).ok().map(|()| process);
         Ok(answer)

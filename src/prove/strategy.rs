@@ -2,8 +2,8 @@
 
 use super::claim::Claim;
 use super::formula::{Evaluator, Formula, Term};
-use super::sample::{Sampler, edge_values, every_choice, total_width};
-use super::smt::{Theory, is_ordinal, multiplies, query};
+use super::sample::{Sampler, edge_values, every_choice, powers_and_masks, total_width};
+use super::smt::{Theory, is_ordinal, query};
 use super::solver::{Answer, Effort, Solver, SolverError};
 use super::verdict::{Fault, Method, Verdict};
 use crate::ir::{Const, Op};
@@ -83,7 +83,7 @@ impl<'a> Attempt<'a> {
 
     fn settle_exactly(&mut self, hopeless: bool) -> Result<Option<Method>, Stop> {
         let Claim { formula, broken, types, .. } = self.claim;
-        let is_hard = formula.cone(&[*broken]).into_iter().any(|term| multiplies(formula, term));
+        let is_hard = formula.cone(&[*broken]).into_iter().any(|term| formula.multiplies(term));
         let is_small = total_width(types) <= MAX_EXHAUSTIVE_BITS;
         let effort = match (hopeless || is_small, is_hard) {
             (true, _) => BRIEF,
@@ -109,7 +109,7 @@ impl<'a> Attempt<'a> {
         }
         let mut is_broken = Evaluator::new(formula, *broken);
         match every_choice(types).find(|values| is_broken.is_true(values)) {
-            Some(values) => Err(self.refute(values, Fault::Value)),
+            Some(values) => Err(self.refute(values)),
             None => Ok(Some(Method::Exhaustive)),
         }
     }
@@ -121,7 +121,7 @@ impl<'a> Attempt<'a> {
         let Answer::Possible(model) = answer else { return Ok(answer == Answer::Impossible) };
         let values = self.complete(&model);
         if Evaluator::new(formula, self.claim.seen_broken).is_true(&values) {
-            Err(self.refute(values, Fault::Value))
+            Err(self.refute(values))
         } else if query.is_exact {
             let fault = if self.theory == Theory::Real { Fault::Value } else { Fault::NanBits };
             let counterexample = self.claim.counterexample(&values, fault);
@@ -136,8 +136,8 @@ impl<'a> Attempt<'a> {
         let claim = self.claim;
         for (index, &ty) in claim.types.iter().enumerate().filter(|(_, ty)| ty.is_int()) {
             let mut formula = claim.formula.clone();
-            let powers = (0..ty.width()).flat_map(|bit| [1 << bit, ty.ones() >> bit]);
-            let mut cases: Vec<Const> = (0..=64).chain(powers).map(|n| Const::new(ty, n)).collect();
+            let counts = (0..=64).map(|count| Const::new(ty, count));
+            let mut cases: Vec<Const> = counts.chain(powers_and_masks(ty)).collect();
             cases.sort();
             cases.dedup();
             if self.witness.as_ref().is_some_and(|values| !cases.contains(&values[index])) {
@@ -190,7 +190,7 @@ impl<'a> Attempt<'a> {
                 None => self.sampler.values(&claim.types),
             };
             if is_broken.is_true(&values) {
-                return Err(self.refute(values, Fault::Value));
+                return Err(self.refute(values));
             }
             if applies.is_true(&values) {
                 self.witness = Some(values);
@@ -200,7 +200,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Replaces each value with the plainest that still breaks the rule.
-    fn refute(&self, mut values: Vec<Const>, fault: Fault) -> Stop {
+    fn refute(&self, mut values: Vec<Const>) -> Stop {
         let mut is_broken = Evaluator::new(&self.claim.formula, self.claim.seen_broken);
         // Equal values also move together, in case the fault needs them equal.
         for together in [true, false, true] {
@@ -215,6 +215,7 @@ impl<'a> Attempt<'a> {
                 values = plainer.find(|values| is_broken.is_true(values)).unwrap_or(values);
             }
         }
-        Stop::Failed(Verdict::Refuted { counterexample: self.claim.counterexample(&values, fault) })
+        let counterexample = self.claim.counterexample(&values, Fault::Value);
+        Stop::Failed(Verdict::Refuted { counterexample })
     }
 }

@@ -1,6 +1,7 @@
 //! The solver and the evaluator must mean the same by every operation and guard.
 
-use crate::ir::{Const, Op, Slot, Ty, evaluate};
+use crate::facts::tests::programs::signatures;
+use crate::ir::{Const, Op, Ty, evaluate};
 use crate::prove::DEFAULT_SOLVER;
 use crate::prove::claim::{Claim, Sense};
 use crate::prove::formula::{Evaluator, Formula, Kind, Term};
@@ -11,23 +12,6 @@ use crate::prove::solver::{Answer, Effort, Solver};
 use crate::rules::{self, RuleSet};
 
 const SAMPLES: usize = 40;
-
-/// Each result type of `op`, with the types of its operands.
-fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
-    let mut found = Vec::new();
-    for (result, source) in Ty::ALL.into_iter().flat_map(|ty| Ty::ALL.map(|other| (ty, other))) {
-        let pick = |slot: &Slot| match *slot {
-            Slot::Same => result,
-            Slot::Fixed(ty) => ty,
-            _ => source,
-        };
-        let signature = (result, op.operands().iter().map(pick).collect::<Vec<Ty>>());
-        if op.accepts(result, &signature.1) && !found.contains(&signature) {
-            found.push(signature);
-        }
-    }
-    found
-}
 
 /// Whether the encoding of `op` on `args` departs from the evaluator, in definedness and in value.
 fn departures(formula: &mut Formula, op: Op, ty: Ty, args: &[Const]) -> [Term; 2] {

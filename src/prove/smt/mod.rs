@@ -1,11 +1,14 @@
-//! Formulas as SMT-LIB scripts over bit vectors and IEEE floats.
+//! Formulas as SMT-LIB scripts. Each module here spells values and operations in one theory.
+
+mod ieee;
+mod ordinal;
+mod real;
 
 use std::fmt::Write;
 
 use super::formula::{Formula, Kind, Node, Term};
 use super::lower::{Numbers, lower};
-use super::{ordinal, real};
-use crate::ir::{Const, Op, Ty};
+use crate::ir::{Op, Ty};
 
 /// How much of the arithmetic the solver sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +113,7 @@ impl Script<'_> {
             Ty::Bool => "Bool".into(),
             _ if self.is_real(ty) => "Real".into(),
             _ if self.is_ranked(ty) => "Int".into(),
-            _ if ty.is_float() => format!("(_ FloatingPoint {})", float_format(ty)),
+            _ if ty.is_float() => format!("(_ FloatingPoint {})", ieee::float_format(ty)),
             _ => format!("(_ BitVec {})", ty.width()),
         }
     }
@@ -133,7 +136,7 @@ impl Script<'_> {
             Kind::Variable(index) => Some(self.variable(index, node.ty)),
             Kind::Const(value) if self.is_real(node.ty) => real::literal(value),
             Kind::Const(value) if self.is_ranked(node.ty) => Some(ordinal::literal(value)),
-            Kind::Const(value) => Some(literal(value)),
+            Kind::Const(value) => Some(ieee::literal(value)),
             Kind::Same => Some(format!("(= {} {})", node.args[0], node.args[1])),
             Kind::Op(op) => self.operation(term, op, node),
             Kind::Defined => None,
@@ -158,7 +161,7 @@ impl Script<'_> {
         match Ty::int(ty.width()).filter(|_| ty.is_float() && !self.is_real(ty)) {
             Some(bits) => {
                 self.declare(&name, bits);
-                from_bits(ty, &name)
+                ieee::from_bits(ty, &name)
             }
             None => {
                 self.declare(&name, ty);
@@ -172,9 +175,10 @@ impl Script<'_> {
     fn leave_uninterpreted(&mut self, term: Term) {
         let node = &self.formula[term];
         self.declare(&term.to_string(), node.ty);
-        let types = |node: &Node| node.args.iter().map(|&arg| self.formula[arg].ty).collect();
-        let signature =
-            |node: &Node| -> (_, _, Vec<Ty>) { (node.kind.clone(), node.ty, types(node)) };
+        let signature = |node: &Node| {
+            let types: Vec<Ty> = node.args.iter().map(|&arg| self.formula[arg].ty).collect();
+            (node.kind.clone(), node.ty, types)
+        };
         let mut axioms = Vec::new();
         for &earlier in &self.uninterpreted {
             if signature(&self.formula[earlier]) != signature(node) {
@@ -202,8 +206,7 @@ impl Script<'_> {
             Some(call("ite", &node.args))
         } else if self.is_ranked(source) {
             ordinal::operation(op, ty, source, &node.args)
-        } else if self.theory == Theory::Abstract && (multiplies(self.formula, term) || rounds(op))
-        {
+        } else if self.theory == Theory::Abstract && (self.formula.multiplies(term) || rounds(op)) {
             None
         } else if self.is_real(ty) || self.is_real(source) {
             real::operation(op, source, &node.args)
@@ -214,25 +217,13 @@ impl Script<'_> {
             // SMT-LIB has one NaN, so any of its patterns satisfies this.
             let bits = format!("{term}-bits");
             self.declare(&bits, ty);
-            self.assert(&format!("(= {a} {})", from_bits(source, &bits)));
+            self.assert(&format!("(= {a} {})", ieee::from_bits(source, &bits)));
             Some(bits)
         } else if ty.is_float() || source.is_float() {
-            float_operation(op, ty, &node.args)
+            ieee::float_operation(op, ty, &node.args)
         } else {
-            integer_operation(op, ty, source, &node.args)
+            ieee::integer_operation(op, ty, source, &node.args)
         }
-    }
-}
-
-/// Whether `term` needs a multiplier or a divider, whose circuits solvers rarely see through.
-pub fn multiplies(formula: &Formula, term: Term) -> bool {
-    use Op::*;
-    match formula[term].kind {
-        Kind::Op(IMul) => formula[term].args.iter().all(|&arg| formula.as_const(arg).is_none()),
-        Kind::Op(UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod) => true,
-        Kind::Op(FMul | FDiv | FRcp | FMod | FRem | Fma | Sqrt | Ldexp) => true,
-        Kind::Op(UnpackUnorm8 | UnpackSnorm8 | UnpackUnorm16 | UnpackSnorm16) => true,
-        _ => false,
     }
 }
 
@@ -241,119 +232,7 @@ fn rounds(op: Op) -> bool {
     matches!(op, FAdd | UToF | SToF | FToU | FToS)
 }
 
-pub fn call(function: &str, args: &[Term]) -> String {
+fn call(function: &str, args: &[Term]) -> String {
     let args: String = args.iter().map(|arg| format!(" {arg}")).collect();
     format!("({function}{args})")
-}
-
-pub fn exponent_bits(ty: Ty) -> u32 {
-    match ty {
-        Ty::F16 => 5,
-        Ty::F32 => 8,
-        _ => 11,
-    }
-}
-
-fn float_format(ty: Ty) -> String {
-    format!("{} {}", exponent_bits(ty), ty.width() - exponent_bits(ty))
-}
-
-fn from_bits(ty: Ty, bits: &str) -> String {
-    format!("((_ to_fp {}) {bits})", float_format(ty))
-}
-
-fn literal(value: Const) -> String {
-    let bits = format!("(_ bv{} {})", value.bits, value.ty.width());
-    match value.ty {
-        Ty::Bool => value.to_string(),
-        ty if ty.is_float() => from_bits(ty, &bits),
-        _ => bits,
-    }
-}
-
-fn resize(term: Term, from: u32, to: u32, signed: bool) -> String {
-    match to.checked_sub(from) {
-        Some(extra) => {
-            format!("((_ {}_extend {extra}) {term})", if signed { "sign" } else { "zero" })
-        }
-        None => format!("((_ extract {} 0) {term})", to - 1),
-    }
-}
-
-fn integer_operation(op: Op, ty: Ty, source: Ty, args: &[Term]) -> Option<String> {
-    use Op::*;
-    let width = ty.width();
-    let logical = |name: &str| if ty == Ty::Bool { name.into() } else { format!("bv{name}") };
-    let shift = |name| format!("({name} {} {})", args[0], resize(args[1], 32, width, false));
-    Some(match op {
-        IAdd => call("bvadd", args),
-        ISub => call("bvsub", args),
-        IMul => call("bvmul", args),
-        INeg => call("bvneg", args),
-        UMulHi | SMulHi => {
-            let [a, b] = [0, 1].map(|index| resize(args[index], width, 2 * width, op == SMulHi));
-            format!("((_ extract {} {width}) (bvmul {a} {b}))", 2 * width - 1)
-        }
-        UDiv => call("bvudiv", args),
-        SDiv => call("bvsdiv", args),
-        URem => call("bvurem", args),
-        SRem => call("bvsrem", args),
-        SMod => call("bvsmod", args),
-        And | Or | Xor | Not => call(&logical(op.name()), args),
-        Shl => shift("bvshl"),
-        LShr => shift("bvlshr"),
-        AShr => shift("bvashr"),
-        IEq => call("=", args),
-        ULt | ULe | SLt | SLe => call(&format!("bv{op}"), args),
-        ZExt | SExt | Trunc => resize(args[0], source.width(), width, op == SExt),
-        _ => return None,
-    })
-}
-
-fn float_operation(op: Op, ty: Ty, args: &[Term]) -> Option<String> {
-    use Op::*;
-    let (a, b) = (args[0], args[args.len() - 1]);
-    let convert = || format!("(_ to_fp {}) RNE", float_format(ty));
-    let pick = |order, sign| {
-        let tie = format!("(and (fp.eq {a} {b}) (fp.is{sign} {b}))");
-        format!("(ite (or (fp.isNaN {a}) (fp.{order} {b} {a}) {tie}) {b} {a})")
-    };
-    let function = match op {
-        FEq => "fp.eq",
-        FLt => "fp.lt",
-        FLe => "fp.leq",
-        IsNan => "fp.isNaN",
-        IsInf => "fp.isInfinite",
-        UToF => &format!("(_ to_fp_unsigned {}) RNE", float_format(ty)),
-        SToF | FConvert => &convert(),
-        FToU => &format!("(_ fp.to_ubv {}) RTZ", ty.width()),
-        FToS => &format!("(_ fp.to_sbv {}) RTZ", ty.width()),
-        Bitcast => return Some(from_bits(ty, &a.to_string())),
-        FAdd => "fp.add RNE",
-        FMul => "fp.mul RNE",
-        FDiv => "fp.div RNE",
-        Fma => "fp.fma RNE",
-        FNeg => "fp.neg",
-        FAbs => "fp.abs",
-        NMin => return Some(pick("lt", "Negative")),
-        NMax => return Some(pick("gt", "Positive")),
-        Floor => "fp.roundToIntegral RTN",
-        Ceil => "fp.roundToIntegral RTP",
-        FTrunc => "fp.roundToIntegral RTZ",
-        RoundEven => "fp.roundToIntegral RNE",
-        Sqrt => "fp.sqrt RNE",
-        Ldexp => {
-            // With 14 exponent bits, scaling by up to 2^±4096 is exact, and more changes nothing.
-            let digits = ty.width() - exponent_bits(ty);
-            let (low, high) = ("#xfffff000", "#x00001000");
-            let scale =
-                format!("(ite (bvslt {b} {low}) {low} (ite (bvslt {high} {b}) {high} {b}))");
-            let biased = format!("((_ extract 13 0) (bvadd {scale} #x00001fff))");
-            let power = format!("(fp #b0 {biased} (_ bv0 {}))", digits - 1);
-            let wide = format!("((_ to_fp 14 {digits}) RNE {a})");
-            return Some(format!("({} (fp.mul RNE {wide} {power}))", convert()));
-        }
-        _ => return None,
-    };
-    Some(call(function, args))
 }

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{LN_2, LN_10, TAU};
 
-use super::formula::{Formula, Kind, Term};
-use super::smt::call;
+use super::call;
 use crate::ir::{Const, Op, Ty};
+use crate::prove::formula::{Formula, Kind, Term};
 
 /// The irrational numbers that a literal can stand for, each with its reciprocal.
 const IRRATIONALS: [(&str, f64); 3] = [("tau", TAU), ("ln2", LN_2), ("ln10", LN_10)];

@@ -3,9 +3,9 @@
 //! Solvers see at once here that order is transitive, which over bits takes them seconds.
 //! The rank of +0 is 0, that of -0 is -1, and NaN comes after infinity.
 
-use super::formula::{Formula, Kind, Term};
-use super::smt::{call, multiplies};
+use super::call;
 use crate::ir::{Const, Op, Ty};
+use crate::prove::formula::{Formula, Kind, Term};
 
 /// Whether `term` needs bits. Those of a NaN are not even a function of its rank.
 pub fn needs_bits(formula: &Formula, term: Term) -> bool {
@@ -13,7 +13,7 @@ pub fn needs_bits(formula: &Formula, term: Term) -> bool {
 }
 
 pub fn logic(formula: &Formula, terms: &[Term]) -> &'static str {
-    let is_nonlinear = |&term: &Term| formula[term].ty.is_int() && multiplies(formula, term);
+    let is_nonlinear = |&term: &Term| formula[term].ty.is_int() && formula.multiplies(term);
     if terms.iter().any(is_nonlinear) { "QF_NIA" } else { "QF_LIA" }
 }
 
@@ -52,8 +52,7 @@ pub fn operation(op: Op, ty: Ty, source: Ty, args: &[Term]) -> Option<String> {
         |order| format!("(and (< {a} {nan}) (< {b} {nan}) ({order} {} {}))", number(a), number(b));
     Some(match op {
         IAdd => from_signed(format!("(- (+ {a} {b}) {modulus})")),
-        ISub => from_signed(call("-", args)),
-        INeg => from_signed(call("-", args)),
+        ISub | INeg => from_signed(call("-", args)),
         Not => format!("(- {} {a})", ty.ones()),
         IMul => format!("(ite (< (* {a} {b}) {modulus}) (* {a} {b}) (mod (* {a} {b}) {modulus}))"),
         UMulHi => format!("(div (* {a} {b}) {modulus})"),
