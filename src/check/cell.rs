@@ -71,6 +71,11 @@ impl Scalar {
         }
     }
 
+    /// The bits of the least positive float that is not subnormal.
+    pub fn least_normal(self) -> u64 {
+        1 << self.encode(f64::INFINITY).trailing_zeros()
+    }
+
     pub fn round(self, value: f64) -> f64 {
         self.decode(self.encode(value))
     }
@@ -121,12 +126,12 @@ impl Marks {
     pub const LARGE: Self = Self(64);
     /// The marks that pass from operands to results. The others survive only moves.
     pub const INHERITED: Self = Self(127);
-    /// A NaN whose sign and payload are the device's choice.
-    pub const COMPUTED_NAN: Self = Self(512);
     /// An integer that holds the bits of a float.
     pub const FLOAT_BITS: Self = Self(128);
     /// [`Cell::precise`] is filled in.
     pub const SHADOWED: Self = Self(256);
+    /// A NaN whose sign and payload are the device's choice.
+    pub const COMPUTED_NAN: Self = Self(512);
 
     /// Whether any of `other` is present.
     pub fn has(self, other: Self) -> bool {
@@ -203,19 +208,4 @@ impl Cell {
 /// Whether the float tolerance covers an input of this value.
 pub fn is_ordinary(value: f64) -> bool {
     value == 0.0 || (1.0 / 1024.0..=1024.0).contains(&value.abs())
-}
-
-/// Combines two numbers into one that looks random.
-pub fn mix(a: u64, b: u64) -> u64 {
-    let fold = |x: u64, y: u64| {
-        let product = u128::from(x) * u128::from(y);
-        product as u64 ^ (product >> 64) as u64
-    };
-    let first = fold(a ^ 0x2545_f491_4f6c_dd1d, 0x9e37_79b9_7f4a_7c15);
-    fold(first.wrapping_add(b), 0xd6e8_feb8_6659_fd93)
-}
-
-/// A number in [0, 1) from the upper bits of `random`.
-pub fn fraction(random: u64) -> f64 {
-    (random >> 11) as f64 / (1u64 << 53) as f64
 }

@@ -101,13 +101,8 @@ impl Comparison {
         let mut exchanges = old.exchanges.iter();
         if !new.exchanges.iter().all(|new| exchanges.any(|old| old.is_none() || old == new)) {
             self.note(grade_by(old.way), || {
-                let (old, new) = ("absent".into(), "present".into());
-                Mismatch::new(
-                    Cause::Effects,
-                    "a subgroup operation with these lanes".into(),
-                    old,
-                    new,
-                )
+                let place = "a subgroup operation with these lanes".into();
+                Mismatch::new(Cause::Effects, place, "absent".into(), "present".into())
             });
         }
         if let (None, Some(op)) =
@@ -186,7 +181,7 @@ impl Comparison {
             _ if !precise.is_finite() => Grade::Excused,
             _ => {
                 // Any device may flush what is below the least normal number.
-                let flushed = ty.decode(infinity & infinity.wrapping_neg());
+                let flushed = ty.decode(ty.least_normal());
                 let allowed = (RELATIVE_ERROR * precise.abs()).max(ERROR_FACTOR * old_error);
                 let is_near = new_error <= allowed.max(flushed);
                 return (if is_near { Grade::Agrees } else { Grade::Miss }, Cause::Tolerance);

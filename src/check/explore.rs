@@ -2,8 +2,8 @@
 //!
 //! Only the original is watched, so the inputs are no harder on one new module than on another.
 
-use super::cell::{fraction, mix};
 use super::inputs::Recipe;
+use super::random::{fraction, mix};
 
 /// A run that is worth varying.
 #[derive(Clone, Copy)]
@@ -12,6 +12,7 @@ pub struct Example {
     pub specialization: Option<u64>,
 }
 
+#[derive(Default)]
 pub struct Explorer {
     /// For each block, how many runs entered it, and the last judged one that did.
     blocks: Vec<(u32, Option<Example>)>,

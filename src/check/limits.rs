@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cell::{Cell, Marks, Scalar, fraction, is_ordinary};
+use super::cell::{Cell, Marks, Scalar, is_ordinary};
 use super::place::{Address, Place};
+use super::random::fraction;
 use crate::assume::DeviceLimits;
 use crate::ir::{Bounds, Range};
 

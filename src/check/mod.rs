@@ -12,6 +12,8 @@ mod judge;
 mod limits;
 mod place;
 mod program;
+mod progress;
+mod random;
 mod report;
 mod run;
 #[cfg(test)]
@@ -19,7 +21,6 @@ mod tests;
 
 use self::inputs::Hints;
 use self::judge::{Finding, Judge, Tally};
-use self::limits::Limits;
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
 use crate::assume::Assumptions;
 use crate::spirv::{Inst, Module};
@@ -58,8 +59,7 @@ pub fn check(old: &Module, new: &Module, settings: &Settings) -> Report {
         let finding = match new.entry_points().find(is_namesake) {
             Some(other) => {
                 let (modules, entries) = ([old, new], [entry, other]);
-                Judge { modules, entries, settings, hints: &hints, limits: Limits::default() }
-                    .run(&mut tally)
+                Judge { modules, entries, settings, hints: &hints }.run(&mut tally)
             }
             None => missing(entry.string(2)),
         };

@@ -12,10 +12,10 @@ pub type Register = u32;
 pub type Target = u32;
 
 pub struct Program {
+    /// A run starts at the first.
     pub steps: Vec<Step>,
     /// Constants are filled in, and the rest is undefined.
     pub cells: Vec<Cell>,
-    pub start: Target,
     /// For each block that the entry point can reach by calls, its number of instructions.
     pub block_sizes: Vec<u32>,
     /// Sorted by address.
@@ -39,6 +39,20 @@ pub struct Output {
 pub enum Operation {
     Core(Op),
     Glsl(Glsl),
+}
+
+impl Operation {
+    pub fn opcode(self) -> Op {
+        match self {
+            Self::Core(op) => op,
+            Self::Glsl(_) => Op::ExtInst,
+        }
+    }
+}
+
+/// Whether `op` is one of the consecutive opcodes from `first` to `last`.
+pub fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
 }
 
 impl From<Op> for Operation {

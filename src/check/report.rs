@@ -104,6 +104,19 @@ pub struct Runs {
     pub undefined: u64,
 }
 
+impl Runs {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.total += other.total;
+        self.judged += other.judged;
+        self.ordinary += other.ordinary;
+        self.outside_tolerance += other.outside_tolerance;
+        self.new_nan_or_infinity += other.new_nan_or_infinity;
+        self.diverged += other.diverged;
+        self.unfinished += other.unfinished;
+        self.undefined += other.undefined;
+    }
+}
+
 /// The result for one pair of modules.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {

@@ -1,14 +1,15 @@
 //! Arithmetic, as steps that work lane by lane. Every step of a formula rounds.
 
-use rspirv::spirv::{Decoration, GroupOperation};
+use rspirv::spirv::GroupOperation;
 
-use super::globals::latitude_of;
+use super::modes::latitude_used_by;
 use super::types::Shape;
 use super::{Decoded, Decoder};
-use crate::check::cell::{Cell, Kind, Marks, Scalar, mix};
-use crate::check::program::{Lanes, Operation, Span, Step};
+use crate::check::cell::{Kind, Scalar};
+use crate::check::program::{Lanes, Operation, Span, Step, is_between};
+use crate::check::random::mix;
 use crate::check::run::is_lanewise;
-use crate::spirv::{Glsl, Id, Inst, Op};
+use crate::spirv::{Id, Inst, Op};
 
 impl Decoder<'_> {
     /// Decodes `inst` if it is arithmetic that the interpreter knows.
@@ -36,19 +37,7 @@ impl Decoder<'_> {
         Ok(true)
     }
 
-    fn latitude_for(&self, inst: &Inst, operand: Scalar, result: Scalar) -> Marks {
-        let ty = if operand.is_float() { operand } else { result };
-        if !self.request.tracks_latitude || !ty.is_float() {
-            return Marks::NONE;
-        }
-        let decorations = &self.types.decorations;
-        let usual = self.default_latitude[usize::from(ty.width / 32)];
-        let own = decorations.get(inst.id, None, Decoration::FPFastMathMode);
-        let is_precise = decorations.has(inst.id, None, Decoration::NoContraction);
-        own.map_or(usual, latitude_of).without(Marks::ROUNDED.when(is_precise))
-    }
-
-    fn lanes(
+    pub(super) fn lanes(
         &mut self,
         op: impl Into<Operation>,
         result: Span,
@@ -63,7 +52,7 @@ impl Decoder<'_> {
     }
 
     /// Applies `op` into fresh cells of type `ty`.
-    fn convert(
+    pub(super) fn convert(
         &mut self,
         op: impl Into<Operation>,
         ty: Scalar,
@@ -74,12 +63,8 @@ impl Decoder<'_> {
         self.lanes(op, result, operands)
     }
 
-    fn apply(&mut self, op: impl Into<Operation>, operands: &[Span]) -> Decoded<Span> {
+    pub(super) fn apply(&mut self, op: impl Into<Operation>, operands: &[Span]) -> Decoded<Span> {
         self.convert(op, operands[0].ty, operands)
-    }
-
-    fn number(&mut self, ty: Scalar, value: f64) -> Decoded<Span> {
-        self.constant(ty, Cell::new(ty.encode(value)))
     }
 
     /// Combines the lanes of `vector`, from the first to the last.
@@ -88,14 +73,9 @@ impl Decoder<'_> {
             .try_fold(vector.lane(0), |sum, at| self.apply(op, &[sum, vector.lane(at)]))
     }
 
-    fn dot(&mut self, a: Span, b: Span) -> Decoded<Span> {
+    pub(super) fn dot(&mut self, a: Span, b: Span) -> Decoded<Span> {
         let products = self.apply(Op::FMul, &[a, b])?;
         self.reduce(Op::FAdd, products)
-    }
-
-    fn length(&mut self, vector: Span) -> Decoded<Span> {
-        let squared = self.dot(vector, vector)?;
-        self.apply(Glsl::Sqrt, &[squared])
     }
 
     /// A matrix's cells, rows and columns.
@@ -129,7 +109,12 @@ impl Decoder<'_> {
     }
 
     /// Fills the two members of a structure, each by its own operation.
-    fn pair(&mut self, inst: &Inst, ops: [Operation; 2], operands: &[Span]) -> Decoded<Span> {
+    pub(super) fn pair(
+        &mut self,
+        inst: &Inst,
+        ops: [Operation; 2],
+        operands: &[Span],
+    ) -> Decoded<Span> {
         let result = self.result(inst)?;
         for (member, op) in (0..).zip(ops) {
             let (ty, first) = self.types.part(inst.ty, member).ok_or_else(|| self.malformed())?;
@@ -175,7 +160,7 @@ impl Decoder<'_> {
     /// The last of two active invocations that hold the same value gets this result. Any other
     /// could contradict what is known of the operand.
     fn subgroup(&mut self, inst: &Inst, result: Span, operands: &[Span]) -> Decoded<Option<Span>> {
-        let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(inst.op as u32));
+        let within = |first, last| is_between(inst.op, first, last);
         let is_known = within(Op::GroupNonUniformShuffle, Op::GroupNonUniformQuadSwap)
             || within(Op::GroupNonUniformAll, Op::GroupNonUniformAny)
             || within(Op::GroupNonUniformBroadcast, Op::GroupNonUniformBroadcastFirst);
@@ -210,142 +195,8 @@ impl Decoder<'_> {
         self.reduce(Op::IAdd, products)
     }
 
-    fn split(&mut self, whole: Span, ty: Scalar, count: u32) -> Decoded<Span> {
+    pub(super) fn split(&mut self, whole: Span, ty: Scalar, count: u32) -> Decoded<Span> {
         let parts = self.allocate(ty, count)?;
         self.bitcast(parts, whole).map(|()| parts)
-    }
-
-    fn extended(
-        &mut self,
-        inst: &Inst,
-        op: Glsl,
-        result: Span,
-        operands: &[Span],
-    ) -> Decoded<Option<Span>> {
-        use Glsl::*;
-        let narrow = |count: u32| Scalar::new(Kind::Unsigned, if count == 4 { 8 } else { 16 });
-        let half = Scalar::new(Kind::Float, 16);
-        let is_precise = self.types.decorations.has(inst.id, None, Decoration::NoContraction);
-        Ok(Some(match (op, operands) {
-            (FMix, &[a, b, t]) if is_precise => {
-                let one = self.number(t.ty, 1.0)?;
-                let rest = self.apply(Op::FSub, &[one, t])?;
-                let terms = [self.apply(Op::FMul, &[a, rest])?, self.apply(Op::FMul, &[b, t])?];
-                self.apply(Op::FAdd, &terms)?
-            }
-            (Radians | Degrees, &[x]) => {
-                let factor = if op == Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
-                let factor = self.number(x.ty, factor)?;
-                self.apply(Op::FMul, &[x, factor])?
-            }
-            (ModfStruct, _) => self.pair(inst, [Modf.into(), Trunc.into()], operands)?,
-            (FrexpStruct, _) => self.pair(inst, [Frexp.into(), FrexpStruct.into()], operands)?,
-            (Modf | Frexp, &[x, _]) => {
-                let (_, pointee) = self.pointer_type(self.value(inst.word(3))?.ty)?;
-                let stored = self.allocate_for(pointee)?;
-                self.lanes(if op == Modf { Trunc } else { FrexpStruct }, stored, &[x])?;
-                self.access(Op::Store, inst.word(3), stored, false)?;
-                self.lanes(op, result, &[x])?
-            }
-            (PackHalf2x16, &[x]) => {
-                let halves = self.convert(Op::FConvert, half, &[x])?;
-                self.split(halves, result.ty, 1)?
-            }
-            (UnpackHalf2x16, &[word]) => {
-                let halves = self.split(word, half, 2)?;
-                self.lanes(Op::FConvert, result, &[halves])?
-            }
-            (PackUnorm4x8 | PackSnorm4x8 | PackUnorm2x16 | PackSnorm2x16, &[x]) => {
-                let parts = self.convert(op, narrow(x.count), &[x])?;
-                self.split(parts, result.ty, 1)?
-            }
-            (UnpackUnorm4x8 | UnpackSnorm4x8 | UnpackUnorm2x16 | UnpackSnorm2x16, &[word]) => {
-                let parts = self.split(word, narrow(result.count), result.count)?;
-                self.lanes(op, result, &[parts])?
-            }
-            (PackDouble2x32 | UnpackDouble2x32, &[x]) => self.split(x, result.ty, result.count)?,
-            _ => return self.geometry(op, operands),
-        }))
-    }
-
-    fn geometry(&mut self, op: Glsl, operands: &[Span]) -> Decoded<Option<Span>> {
-        Ok(Some(match (op, operands) {
-            (Glsl::Length, &[v]) => self.length(v)?,
-            (Glsl::Distance, &[a, b]) => {
-                let difference = self.apply(Op::FSub, &[a, b])?;
-                self.length(difference)?
-            }
-            (Glsl::Normalize, &[v]) => {
-                let squared = self.dot(v, v)?;
-                let scale = self.apply(Glsl::InverseSqrt, &[squared])?;
-                self.apply(Op::FMul, &[v, scale])?
-            }
-            (Glsl::Cross, &[a, b]) if a.count == 3 && b.count == 3 => {
-                let result = self.allocate(a.ty, 3)?;
-                for (x, y, z) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
-                    let first = self.apply(Op::FMul, &[a.lane(y), b.lane(z)])?;
-                    let second = self.apply(Op::FMul, &[b.lane(y), a.lane(z)])?;
-                    self.lanes(Op::FSub, result.lane(x), &[first, second])?;
-                }
-                result
-            }
-            (Glsl::Reflect, &[incident, normal]) => {
-                let factors = [self.number(normal.ty, 2.0)?, self.dot(normal, incident)?];
-                let twice = self.apply(Op::FMul, &factors)?;
-                let step = self.apply(Op::FMul, &[normal, twice])?;
-                self.apply(Op::FSub, &[incident, step])?
-            }
-            (Glsl::FaceForward, &[normal, incident, reference]) => {
-                let facing = self.dot(reference, incident)?;
-                let negated = self.apply(Op::FNegate, &[normal])?;
-                self.if_negative(facing, normal, negated)?
-            }
-            (Glsl::Refract, &[incident, normal, eta]) => self.refract(incident, normal, eta)?,
-            _ => return Ok(None),
-        }))
-    }
-
-    fn if_negative(&mut self, x: Span, then: Span, otherwise: Span) -> Decoded<Span> {
-        let zero = self.number(x.ty, 0.0)?;
-        let is_negative = self.convert(Op::FOrdLessThan, Scalar::BOOL, &[x, zero])?;
-        self.convert(Op::Select, then.ty, &[is_negative, then, otherwise])
-    }
-
-    fn refract(&mut self, incident: Span, normal: Span, mut eta: Span) -> Decoded<Span> {
-        if eta.ty != normal.ty {
-            eta = self.convert(Op::FConvert, normal.ty, &[eta])?;
-        }
-        let (zero, one) = (self.number(eta.ty, 0.0)?, self.number(eta.ty, 1.0)?);
-        let cosine = self.dot(normal, incident)?;
-        let squared = self.apply(Op::FMul, &[cosine, cosine])?;
-        let factors = [self.apply(Op::FMul, &[eta, eta])?, self.apply(Op::FSub, &[one, squared])?];
-        let bent = self.apply(Op::FMul, &factors)?;
-        let k = self.apply(Op::FSub, &[one, bent])?;
-        let terms = [self.apply(Op::FMul, &[eta, cosine])?, self.apply(Glsl::Sqrt, &[k])?];
-        let scale = self.apply(Op::FAdd, &terms)?;
-        let terms =
-            [self.apply(Op::FMul, &[eta, incident])?, self.apply(Op::FMul, &[scale, normal])?];
-        let refracted = self.apply(Op::FSub, &terms)?;
-        self.if_negative(k, zero, refracted)
-    }
-}
-
-/// The marks that an operation can add: one that never rounds is never rearranged by itself.
-fn latitude_used_by(operation: Operation) -> Marks {
-    use Glsl::*;
-    match operation {
-        Operation::Core(
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMod | Op::FRem | Op::FmaKHR,
-        ) => Marks::ROUNDED | Marks::LAX,
-        Operation::Core(Op::FNegate | Op::FConvert | Op::QuantizeToF16) => Marks::LAX,
-        Operation::Core(_) => Marks::NONE,
-        Operation::Glsl(
-            FAbs | FSign | Floor | Ceil | Trunc | Round | RoundEven | FMin | FMax | FClamp,
-        ) => Marks::LAX,
-        Operation::Glsl(
-            Step | NMin | NMax | NClamp | PackUnorm4x8 | PackSnorm4x8 | PackUnorm2x16
-            | PackSnorm2x16,
-        ) => Marks::NONE,
-        Operation::Glsl(_) => Marks::ROUNDED | Marks::LAX,
     }
 }

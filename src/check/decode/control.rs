@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Decoded, Decoder};
+use super::{Decoded, Decoder, Unsupported};
 use crate::check::program::{Span, Step, Target};
 use crate::spirv::{Block, Function, Id, Inst, Op, Operand};
 
@@ -141,7 +141,7 @@ impl<'a> Decoder<'a> {
             }
             Op::Kill | Op::TerminateInvocation => Step::Discard,
             Op::Unreachable => Step::Unreachable,
-            _ => return Err(super::Unsupported::Instruction(inst.op)),
+            _ => return Err(Unsupported::Instruction(inst.op)),
         };
         self.emit(step);
         Ok(())

@@ -1,10 +1,10 @@
-//! Types, constants, global variables and execution modes.
+//! Types, constants and global variables.
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, FPFastMathMode, StorageClass};
+use rspirv::spirv::{Decoration, StorageClass};
 
 use super::types::{Layout, Shape};
 use super::{Decoded, Decoder, Unsupported};
-use crate::check::cell::{Cell, Marks};
+use crate::check::cell::Cell;
 use crate::check::inputs::specialize;
 use crate::check::place::{Address, Place, Region, SLOT_BYTES};
 use crate::check::program::{Output, Span};
@@ -183,54 +183,4 @@ impl Decoder<'_> {
         };
         found.or_else(|| position(&ours)).unwrap_or(0) as u32
     }
-
-    fn execution_modes(&mut self) {
-        let (module, function) = (self.request.module, self.request.entry.word(1));
-        let modes = module.preamble.iter().filter(|inst| {
-            matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId) && inst.word(0) == function
-        });
-        let slot = |width: u32| (width as usize / 32).min(2);
-        let mut usual = [Marks::ROUNDED | Marks::LAX; 3];
-        let mut declared = None;
-        for mode in modes {
-            let known = |index: usize| self.known(mode.word(index)).unwrap_or(0) as u32;
-            match ExecutionMode::from_u32(mode.word(1)) {
-                Some(ExecutionMode::LocalSize) => {
-                    self.program.workgroup_size = [2, 3, 4].map(|index| mode.word(index));
-                }
-                Some(ExecutionMode::LocalSizeId) => {
-                    self.program.workgroup_size = [2, 3, 4].map(known)
-                }
-                Some(ExecutionMode::SignedZeroInfNanPreserve) => {
-                    usual[slot(mode.word(2))] = Marks::ROUNDED;
-                }
-                Some(ExecutionMode::FPFastMathDefault) => {
-                    let width = self.types.get(mode.word(2)).scalar.width;
-                    declared.get_or_insert([Marks::NONE; 3])[slot(width.into())] =
-                        latitude_of(known(3));
-                }
-                _ => {}
-            }
-        }
-        self.default_latitude = declared.unwrap_or(usual);
-        self.program.negative_zero =
-            self.default_latitude[1] & Marks::LAX.when(self.request.tracks_latitude);
-        let is_size = |inst: &&Inst| {
-            let built_in = self.types.decorations.get(inst.id, None, Decoration::BuiltIn);
-            built_in == Some(BuiltIn::WorkgroupSize as u32)
-        };
-        if let Some(value) =
-            module.globals.iter().find(is_size).and_then(|at| self.values.get(&at.id))
-            && let [x, y, z] = self.program.cells[value.span.range()]
-        {
-            self.program.workgroup_size = [x, y, z].map(|cell| cell.bits as u32);
-        }
-    }
-}
-
-/// The marks that go with a set of fast-math flags.
-pub(super) fn latitude_of(flags: u32) -> Marks {
-    let specials = (FPFastMathMode::NOT_NAN | FPFastMathMode::NOT_INF | FPFastMathMode::NSZ).bits();
-    let is_fast = flags & FPFastMathMode::FAST.bits() != 0;
-    Marks::LAX.when(flags & specials != 0 || is_fast) | Marks::ROUNDED.when(flags & !specials != 0)
 }

@@ -6,7 +6,7 @@ use super::types::{Layout, Shape};
 use super::{Decoded, Decoder, Unsupported};
 use crate::check::cell::{Cell, Kind, Scalar};
 use crate::check::place::DESCRIPTOR_STRIDE;
-use crate::check::program::{Access, Atomic, Field, Register, Sharing, Span, Step};
+use crate::check::program::{Access, Atomic, Field, Register, Sharing, Span, Step, is_between};
 use crate::spirv::{Id, Inst, Op};
 
 /// A pointer part of the way through an access chain.
@@ -38,9 +38,7 @@ impl Decoder<'_> {
             }
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(inst, false)?,
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.chain(inst, true)?,
-            op if (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32)) => {
-                self.atomic(inst)?;
-            }
+            op if is_between(op, Op::AtomicLoad, Op::AtomicXor) => self.atomic(inst)?,
             Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => self.atomic(inst)?,
             _ => return Ok(false),
         }

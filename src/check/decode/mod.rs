@@ -1,10 +1,14 @@
 //! From a module to a [`Program`]. Whatever would let a step leave its cells is refused here.
 
 mod arithmetic;
+mod composite;
 mod control;
+mod decorations;
 mod globals;
+mod glsl;
 mod memory;
-mod other;
+mod modes;
+mod opaque;
 mod promises;
 mod types;
 
@@ -68,8 +72,8 @@ struct Decoder<'a> {
     /// The opcode and the latitude of the instruction at hand.
     op: Op,
     latitude: Marks,
-    /// Scalars listed for loads, stores and opaque instructions, which count as cells.
-    listed: usize,
+    /// The cells so far, and the scalars listed for loads, stores and opaque instructions.
+    reserved: usize,
 }
 
 pub fn decode(request: Request<'_>) -> Decoded<Program> {
@@ -95,7 +99,6 @@ fn with_globals(request: Request<'_>) -> Decoded<Decoder<'_>> {
         program: Program {
             steps: Vec::new(),
             cells: Vec::new(),
-            start: 0,
             block_sizes: Vec::new(),
             outputs: Vec::new(),
             workgroup_size: [1; 3],
@@ -106,7 +109,7 @@ fn with_globals(request: Request<'_>) -> Decoded<Decoder<'_>> {
         default_latitude: [Marks::NONE; 3],
         op: Op::Nop,
         latitude: Marks::NONE,
-        listed: 0,
+        reserved: 0,
     };
     decoder.globals()?;
     Ok(decoder)
@@ -126,8 +129,8 @@ impl Decoder<'_> {
     }
 
     fn reserve(&mut self, count: u32) -> Decoded {
-        self.listed += count as usize;
-        if self.listed > MAX_CELLS { Err(Unsupported::TooLarge) } else { Ok(()) }
+        self.reserved += count as usize;
+        if self.reserved > MAX_CELLS { Err(Unsupported::TooLarge) } else { Ok(()) }
     }
 
     fn allocate(&mut self, ty: Scalar, count: u32) -> Decoded<Span> {
@@ -189,6 +192,6 @@ impl Decoder<'_> {
     fn instruction(&mut self, inst: &Inst) -> Decoded {
         self.op = inst.op;
         let is_done = self.memory(inst)? || self.composite(inst)? || self.arithmetic(inst)?;
-        if is_done { Ok(()) } else { self.other(inst) }
+        if is_done { Ok(()) } else { self.unmodelled(inst) }
     }
 }

@@ -1,11 +1,16 @@
 //! The steps that reach outside the invocation.
 
+use rspirv::spirv::BuiltIn;
+
 use super::float::{greater, lesser};
 use super::{Event, Run, Site, Stop, opaque};
-use crate::check::cell::{Cell, Marks, Scalar, mix};
+use crate::check::cell::{Cell, Marks, Scalar};
 use crate::check::place::{Address, Region};
-use crate::check::program::{Access, Atomic, Opaque, Operation, Register, Sharing};
+use crate::check::program::{Access, Atomic, Opaque, Register, Sharing};
+use crate::check::random::mix;
 use crate::spirv::Op;
+
+const HELPER_INVOCATION: Region = Region::BuiltIn(BuiltIn::HelperInvocation as u32);
 
 impl Run<'_> {
     pub(super) fn record(&mut self, site: Site, ty: Scalar, cell: Cell) {
@@ -100,7 +105,7 @@ impl Run<'_> {
         if !step.results.is_empty() {
             return opaque::evaluate(step, &mut self.machine.cells, self.inputs, self.era.into());
         }
-        let op = if let Operation::Core(op) = step.operation { op } else { Op::ExtInst };
+        let op = step.operation.opcode();
         let site = |index| Site::Operand { op, signature: step.signature, index };
         if step.operands.is_empty() {
             self.record(site(0), Scalar::BOOL, Cell::new(1));
@@ -111,15 +116,13 @@ impl Run<'_> {
         if matches!(op, Op::EmitVertex | Op::EmitStreamVertex) {
             for output in &self.program.outputs {
                 let cell = &mut self.machine.cells[output.register as usize];
-                let cell = std::mem::replace(cell, Cell::marked(0, Marks::UNDEFINED));
+                let cell = std::mem::replace(cell, Cell::UNDEFINED);
                 self.record(Site::Output(output.address), output.ty, cell);
             }
         }
         self.synchronize();
     }
 }
-
-const HELPER_INVOCATION: Region = Region::BuiltIn(rspirv::spirv::BuiltIn::HelperInvocation as u32);
 
 /// What an atomic leaves in memory, given its last two operands.
 fn updated(op: Op, ty: Scalar, found: u64, [before, last]: [u64; 2]) -> u64 {

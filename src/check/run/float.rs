@@ -44,7 +44,11 @@ fn extended(op: Glsl, ty: Scalar, [x, y, z]: [f64; 3]) -> Computed<f64> {
         Glsl::Atan2 => x == 0.0 && y == 0.0,
         Glsl::Frexp => !x.is_finite(),
         Glsl::Ldexp => {
-            let highest = f64::from(ty.width / 16).powi(3) * 16.0;
+            let highest = match ty.width {
+                16 => 16.0,
+                32 => 128.0,
+                _ => 1024.0,
+            };
             y > highest || x.is_finite() && !ty.round(libm::ldexp(x, y as i32)).is_finite()
         }
         _ => false,

@@ -57,11 +57,13 @@ pub fn compute(operation: Operation, ty: Scalar, [a, b, c, d]: [u64; 4]) -> Comp
         Op::ShiftLeftLogical => return (b < width).then(|| a << b).into(),
         Op::ShiftRightLogical => return (b < width).then(|| a >> b).into(),
         Op::ShiftRightArithmetic => return (b < width).then(|| (sa >> b) as u64).into(),
-        Op::BitFieldUExtract | Op::BitFieldSExtract if !field(b, c) => return None.into(),
+        Op::BitFieldUExtract | Op::BitFieldSExtract if !field(b, c) => {
+            return Computed::UndefinedValue;
+        }
         Op::BitFieldUExtract | Op::BitFieldSExtract if c == 0 => 0,
         Op::BitFieldUExtract => a >> b & ones(c),
         Op::BitFieldSExtract => Scalar::new(ty.kind, c as u8).signed(a >> b) as u64,
-        Op::BitFieldInsert if !field(c, d) => return None.into(),
+        Op::BitFieldInsert if !field(c, d) => return Computed::UndefinedValue,
         Op::BitFieldInsert if d == 0 => a,
         Op::BitFieldInsert => a & !(ones(d) << c) | (b & ones(d)) << c,
         Op::BitCount => a.count_ones().into(),

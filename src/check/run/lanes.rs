@@ -2,21 +2,10 @@
 
 use super::float::{self, DOUBLE};
 use super::integer::{self, Computed};
+use super::trace::Incidents;
 use crate::check::cell::{Cell, Kind, Marks, Scalar, is_ordinary};
 use crate::check::program::{Lanes, Operation, Span};
 use crate::spirv::{Glsl, Op};
-
-/// What a run met that is not in any one value.
-#[derive(Clone, Copy, Default)]
-pub struct Incidents {
-    /// The first instruction whose behaviour was undefined. Its result is an undefined value.
-    pub undefined_behaviour: Option<Op>,
-    pub negative_remainder: bool,
-    /// A comparison or conversion would have gone the other way in double precision.
-    pub close_call: bool,
-    /// The marks of all comparisons and conversions of floats.
-    pub decisions: Marks,
-}
 
 /// Whether [`apply`] knows this operation.
 pub fn is_lanewise(operation: Operation) -> bool {
@@ -121,26 +110,24 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
             _ => to.encode(f64::NAN),
         };
     }
-    let mut cell = Cell::marked(bits, marks);
-    if marks.has(Marks::ROUNDED) {
-        cell.marks |= Marks::SHADOWED;
-        let shadow = |nudge: f64| match float::compute(
-            operation,
-            DOUBLE,
-            [precise[0] * nudge, precise[1], precise[2]],
-        ) {
-            Computed::Value(precise) => precise,
-            _ => f64::NAN,
-        };
-        // Nothing here is more precise than a double, so its error is found by nudging an operand.
-        cell.precise = if to.width == 64 && step.latitude.has(Marks::ROUNDED) {
-            let [low, high] = [1.0 - 2.0 * f64::EPSILON, 1.0 + 2.0 * f64::EPSILON].map(shadow);
-            if (low - value).abs() > (high - value).abs() { low } else { high }
-        } else {
-            shadow(1.0)
-        };
+    if !marks.has(Marks::ROUNDED) {
+        return Cell::marked(bits, marks);
     }
-    cell
+    Cell { precise: shadow(step, precise, value), ..Cell::marked(bits, marks | Marks::SHADOWED) }
+}
+
+/// The result of `step` in double precision, beside its own result `value`.
+fn shadow(step: &Lanes, [x, y, z]: [f64; 3], value: f64) -> f64 {
+    let scaled = |nudge: f64| match float::compute(step.operation, DOUBLE, [x * nudge, y, z]) {
+        Computed::Value(precise) => precise,
+        _ => f64::NAN,
+    };
+    if step.result.ty.width != 64 || !step.latitude.has(Marks::ROUNDED) {
+        return scaled(1.0);
+    }
+    // Nothing here is more precise than a double, so its error is found by nudging an operand.
+    let [low, high] = [1.0 - 2.0 * f64::EPSILON, 1.0 + 2.0 * f64::EPSILON].map(scaled);
+    if (low - value).abs() > (high - value).abs() { low } else { high }
 }
 
 /// Whether the result hangs on a NaN or on the sign of a zero that need not have arisen.

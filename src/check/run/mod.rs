@@ -8,9 +8,9 @@ mod memory;
 mod opaque;
 mod trace;
 
-use self::lanes::Incidents;
 pub use self::lanes::is_lanewise;
 use self::memory::Memory;
+use self::trace::Incidents;
 pub use self::trace::{End, Event, Site, Trace};
 use super::cell::{Cell, Marks, Scalar};
 use super::inputs::Inputs;
@@ -107,7 +107,7 @@ impl Machine {
 
 impl Run<'_> {
     fn steps(&mut self, limit: u64) -> Result<(), Stop> {
-        let mut next = self.program.start;
+        let mut next: Target = 0;
         let mut callers: Vec<Target> = Vec::new();
         loop {
             let step = self.program.steps.get(next as usize);

@@ -3,22 +3,18 @@
 //! A float result is a smooth function of the float operands, and no more sensitive to them
 //! than a sum is, so that the stand-in neither hides an error nor magnifies it.
 
-use crate::check::cell::{Cell, Kind, Marks, Scalar, fraction, mix};
+use crate::check::cell::{Cell, Kind, Marks, Scalar};
 use crate::check::inputs::Inputs;
 use crate::check::place::Place;
-use crate::check::program::{Opaque, Operation, Register};
+use crate::check::program::{Opaque, Register, is_between};
+use crate::check::random::{fraction, mix};
 use crate::spirv::Op;
 
 /// `era` counts the effects that may have changed what the instruction reads.
 pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64) {
-    let op = match step.operation {
-        Operation::Core(op) => op,
-        Operation::Glsl(_) => Op::ExtInst,
-    };
-    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-    let is_derivative = within(Op::DPdx, Op::FwidthCoarse);
-
-    let is_image = within(Op::ImageSampleImplicitLod, Op::ImageRead);
+    let op = step.operation.opcode();
+    let is_derivative = is_between(op, Op::DPdx, Op::FwidthCoarse);
+    let is_image = is_between(op, Op::ImageSampleImplicitLod, Op::ImageRead);
     let sees_writes = matches!(op, Op::ImageRead | Op::ImageSparseRead);
     let seed = mix(step.signature, if sees_writes { era } else { 0 });
     match (op, &*step.operands, &*step.results) {
@@ -36,11 +32,8 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
         _ => {}
     }
     let summarize = |operands: &[(Register, Scalar)], cells: &[Cell]| {
-        Summary::of(
-            operands.iter().map(|&(register, ty)| (&cells[register as usize], ty)),
-            seed,
-            is_image,
-        )
+        let operands = operands.iter().map(|&(register, ty)| (&cells[register as usize], ty));
+        Summary::of(operands, seed, is_image)
     };
     let whole = summarize(if is_derivative { &[] } else { &step.operands }, cells);
     for (lane, &(register, ty)) in step.results.iter().enumerate() {

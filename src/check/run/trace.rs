@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::lanes::Incidents;
 use crate::check::cell::{Cell, Marks, Scalar};
 use crate::check::place::Address;
 use crate::spirv::Op;
@@ -50,6 +49,18 @@ pub enum End {
     OutOfSteps,
     /// What happens next hangs on an undefined value.
     Lost(Op),
+}
+
+/// What a run met that is not in any one value.
+#[derive(Clone, Copy, Default)]
+pub struct Incidents {
+    /// The first instruction whose behaviour was undefined. Its result is an undefined value.
+    pub undefined_behaviour: Option<Op>,
+    pub negative_remainder: bool,
+    /// A comparison or conversion would have gone the other way in double precision.
+    pub close_call: bool,
+    /// The marks of all comparisons and conversions of floats.
+    pub decisions: Marks,
 }
 
 #[derive(Default)]

@@ -5,14 +5,19 @@
 
 mod builder;
 mod expressions;
+mod fill;
 mod shapes;
 mod statements;
+mod variables;
+mod vectors;
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use self::builder::{Builder, Plain, ids, literals, string};
-use self::statements::{Callee, Layout, Scope, Variable};
+use self::statements::{Callee, Scope};
+use self::variables::{Layout, Variable};
 use crate::check::cell::{Kind, Scalar};
+use crate::check::random::mix;
 use crate::spirv::{Id, Inst, Module, Op, Operand};
 
 /// Words are read from the start of the input buffer, and floats from here on.
@@ -49,7 +54,7 @@ struct Generator {
 }
 
 pub fn generate(seed: u64, audience: Audience) -> Module {
-    let mut random = fastrand::Rng::with_seed(crate::check::cell::mix(seed, 0));
+    let mut random = fastrand::Rng::with_seed(mix(seed, 0));
     let mut code = Builder::new();
     let mut percent = |choices: &[u32]| choices[random.usize(..choices.len())];
     let exotic = u32::from(audience == Audience::Optimizer);

@@ -1,64 +1,18 @@
 //! Seeded inputs. Each is a function of the run and of its address, never of who reads it when.
 
-use rspirv::spirv::BuiltIn;
-use rustc_hash::FxHashMap;
+mod built_ins;
+mod hints;
+mod recipe;
 
-use super::cell::{Cell, Kind, Marks, Scalar, fraction, is_ordinary, mix};
+use rspirv::spirv::BuiltIn;
+
+pub use self::hints::Hints;
+use self::recipe::Floats;
+pub use self::recipe::Recipe;
+use super::cell::{Cell, Kind, Marks, Scalar};
 use super::limits::Limits;
 use super::place::{Address, Place, Region, SLOT_BYTES};
-use crate::spirv::{Module, Op};
-
-/// What the original suggests as inputs: its own constants are the values that it tests for.
-#[derive(Default)]
-pub struct Hints {
-    integers: Vec<u64>,
-    floats: Vec<f64>,
-    /// Whether it reads words as floats.
-    has_punned_floats: bool,
-}
-
-impl Hints {
-    pub fn of(module: &Module) -> Self {
-        let mut hints = Self::default();
-        let mut float_widths = FxHashMap::default();
-        for inst in &module.globals {
-            let bits = u64::from(inst.word(0)) | u64::from(inst.word(1)) << 32;
-            match (inst.op, float_widths.get(&inst.ty)) {
-                (Op::TypeFloat, _) => _ = float_widths.insert(inst.id, inst.word(0) as u8),
-                (Op::TypeVector, _) if float_widths.contains_key(&inst.word(0)) => {
-                    float_widths.insert(inst.id, 0);
-                }
-                (Op::Constant, Some(&width)) => {
-                    hints.floats.push(Scalar::new(Kind::Float, width).decode(bits));
-                }
-                (Op::Constant, None) => hints.integers.push(bits),
-                _ => {}
-            }
-        }
-        for inst in module.functions.iter().flat_map(|function| function.insts()) {
-            hints.has_punned_floats |=
-                inst.op == Op::Bitcast && float_widths.contains_key(&inst.ty);
-            if inst.op == Op::Switch {
-                hints.integers.extend(inst.words_from(2).step_by(2).map(u64::from));
-            }
-        }
-        hints
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Floats {
-    /// From 0 to 1, like colours and texture coordinates.
-    Unit,
-    /// From -2 to 2.
-    Signed,
-    /// Magnitudes from 2^-10 to 2^10, of either sign or positive.
-    Wide { is_signed: bool },
-    /// Small multiples of a quarter, which make comparisons tie.
-    Round,
-    /// Also NaN, infinities, subnormals and the shader's own constants.
-    Edges,
-}
+use super::random::{fraction, mix, pick};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Integers {
@@ -73,51 +27,6 @@ enum Integers {
     Random,
     /// The bits of floats, half of the time.
     Punned,
-}
-
-/// What decides the inputs of a run: a seed, and for some inputs the seeds of variations.
-#[derive(Clone, Copy)]
-pub struct Recipe {
-    seed: u64,
-    floats: Floats,
-    /// The latest first. Zero is none.
-    variations: [u64; 6],
-}
-
-impl Recipe {
-    pub fn fresh(seed: u64, run: u64) -> Self {
-        use Floats::{Edges, Round, Signed, Unit, Wide};
-        let (signed, positive) = (Wide { is_signed: true }, Wide { is_signed: false });
-        let floats = [Unit, Signed, signed, Unit, positive, Signed, Round, Edges];
-        Self {
-            seed: mix(seed, run),
-            floats: floats[run as usize % floats.len()],
-            variations: [0; 6],
-        }
-    }
-
-    /// The same inputs, but for some.
-    pub fn varied(mut self, run: u64) -> Self {
-        if self.variations.contains(&0) {
-            self.variations.rotate_right(1);
-        }
-        self.variations[0] = mix(self.seed, run) | 1;
-        self
-    }
-
-    /// Whether the tolerance for floats covers this run.
-    pub fn is_ordinary(&self) -> bool {
-        self.floats != Floats::Edges
-    }
-
-    /// The seed in charge of the input that `name` stands for.
-    fn seed_of(&self, name: u64) -> u64 {
-        let mut variations = self.variations.iter().take_while(|&&seed| seed != 0);
-        // Each variation redraws a half, a quarter, an eighth or a sixteenth of the inputs.
-        *variations
-            .find(|&&seed| mix(!seed, name) >> (63 - (seed >> 62)) == 0)
-            .unwrap_or(&self.seed)
-    }
 }
 
 /// What an integer is likely to be for.
@@ -142,10 +51,6 @@ pub struct Inputs<'a> {
     limits: &'a Limits,
     /// In place of seeded values, the words at binding 0 and the index of the invocation.
     given: Option<(&'a [u32], u64)>,
-}
-
-fn pick<T: Copy>(random: u64, choices: &[T]) -> T {
-    choices[(random >> 32) as usize % choices.len()]
 }
 
 impl<'a> Inputs<'a> {
@@ -302,75 +207,12 @@ impl<'a> Inputs<'a> {
             return ty.encode(pick(random, &self.hints.floats));
         }
         let [one, infinity] = [1.0, f64::INFINITY].map(|value| ty.encode(value));
-        let least_normal = infinity & infinity.wrapping_neg();
+        let least_normal = ty.least_normal();
         let magnitudes = [0, 0, 1, least_normal, one - 1, one, one + 1, infinity - 1, infinity];
         let others = [ty.encode(f64::NAN), mix(random, 1), ty.encode(2147483648.0)];
         let magnitude =
             if random & 12 == 0 { pick(random, &others) } else { pick(random, &magnitudes) };
         (magnitude | ((random & 1) * ty.sign_bit())) & ty.mask()
-    }
-
-    /// An index below `count`, the same whichever built-in it goes into.
-    fn index(&self, name: BuiltIn, lane: u64, count: u64) -> u64 {
-        if let Some((_, invocation)) = self.given {
-            return if (name, lane) == (BuiltIn::LocalInvocationId, 0) { invocation } else { 0 };
-        }
-        let name = (name as u64) << 8 | lane;
-        let random = self.random(name);
-        match (self.style(self.recipe.seed_of(name), Role::Index), random & 7) {
-            (Integers::Random, 0 | 1) => count - 1,
-            (style, _) => self.integer(random >> 3, Scalar::WORD, style) % count,
-        }
-    }
-
-    fn built_in(&self, name: BuiltIn, lane: u64, ty: Scalar, input: u64) -> Cell {
-        use BuiltIn::*;
-        let random = self.random(input);
-        let size = |lane: u64| u64::from(self.workgroup_size[lane as usize % 3]);
-        let local = |lane| self.index(LocalInvocationId, lane, size(lane));
-        let flat = || local(0).wrapping_add(size(0).wrapping_mul(local(1) + size(1) * local(2)));
-        let device = &self.limits.device;
-        let most_groups = |lane| u64::from(device.max_workgroup_count[lane as usize % 3].max(1));
-        // A workgroup's id has no bound, but the global id must not wrap.
-        let group =
-            |lane| self.index(WorkgroupId, lane, most_groups(lane).min((1 << 32) / size(lane)));
-        let subgroup_size = pick(mix(self.recipe.seed, 6), &[1, 4, 8, 16, 32, 32, 32, 64, 64, 128])
-            .min(device.max_subgroup_size)
-            .max(device.min_subgroup_size);
-        let subgroup_size = u64::from(subgroup_size.max(1));
-        let bits = match name {
-            _ if ty.is_float() => return self.position(name, lane, ty, random),
-            LocalInvocationId => local(lane),
-            LocalInvocationIndex => flat(),
-            WorkgroupSize => size(lane),
-            WorkgroupId => group(lane),
-            GlobalInvocationId => group(lane) * size(lane) + local(lane),
-            NumWorkgroups => group(lane).saturating_add(1 + random % 4).min(most_groups(lane)),
-            SubgroupSize => subgroup_size,
-            SubgroupLocalInvocationId => flat() % subgroup_size,
-            SubgroupId => flat() / subgroup_size,
-            NumSubgroups => (size(0) * size(1)).wrapping_mul(size(2)).div_ceil(subgroup_size),
-            HelperInvocation => 0,
-            InvocationId => self.index(name, lane, size(0)),
-            SampleId | ViewIndex => self.index(name, lane, 4),
-            _ => return self.scalar(input, ty, Role::Index),
-        };
-        Cell::marked(bits & ty.mask(), Marks::LARGE.when(bits > 1 << 20))
-    }
-
-    fn position(&self, name: BuiltIn, lane: u64, ty: Scalar, random: u64) -> Cell {
-        let value = match (name, lane) {
-            (BuiltIn::FragCoord, 0 | 1) => self.index(name, lane, 1024) as f64 + 0.5,
-            (
-                BuiltIn::FragCoord
-                | BuiltIn::PointCoord
-                | BuiltIn::SamplePosition
-                | BuiltIn::TessCoord,
-                _,
-            ) => fraction(random),
-            _ => return self.float(random, ty),
-        };
-        Cell::marked(ty.encode(value), Marks::EXTREME.when(!is_ordinary(value)))
     }
 }
 
