@@ -6,14 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{Cache, Change, Pool, PoolError};
-use crate::driver::{Driver, Statistics, Unmeasured, higher_is_better};
+use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
 use crate::files::{self, Pair};
 
-const VERSION: u32 = 1;
-
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Comparison {
-    version: u32,
     pub device: String,
     pub driver: String,
     /// The statistic that `folders` follows.
@@ -28,6 +25,20 @@ pub struct Comparison {
     /// The driver has no figures for the old module.
     pub skipped: Vec<Problem>,
     pub shaders: Vec<Measured>,
+}
+
+impl Comparison {
+    /// The shaders whose headline moved in the direction of `sign`, the furthest first.
+    /// Each is a name, the figure before, and its change.
+    pub fn largest_moves(&self, sign: f64) -> Vec<(&str, f64, f64)> {
+        let moves = self.shaders.iter().filter_map(|shader| {
+            let &(before, after) = shader.statistics.get(&self.headline)?;
+            (sign * (after - before) > 0.0).then_some((&*shader.name, before, after - before))
+        });
+        let mut moves: Vec<_> = moves.collect();
+        moves.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
+        moves
+    }
 }
 
 #[derive(Serialize)]
@@ -58,41 +69,29 @@ pub struct Meter<'a> {
 
 impl Meter<'_> {
     pub fn compare(&self, pairs: &[Pair], pool: &Pool) -> Result<Comparison, PoolError> {
-        let identity = &self.driver.identity;
-        let (device, driver) = (identity.device.clone(), identity.driver.clone());
-        let (mut lost, mut failed, mut skipped, mut shaders) = (vec![], vec![], vec![], vec![]);
+        let Identity { device, driver, .. } = self.driver.identity.clone();
+        let mut result = Comparison { device, driver, ..Comparison::default() };
         let mut headline = None;
         let verdicts = pool.map(pairs, |pair| files::size(&pair.old), |pair| self.judge(pair))?;
         for (pair, verdict) in pairs.iter().zip(verdicts) {
             let name = pair.name.clone();
             match verdict.unwrap_or_else(|panic| Verdict::Failed(at(&pair.old, panic))) {
-                Verdict::Lost(cause) => lost.push(Problem { name, cause }),
-                Verdict::Failed(cause) => failed.push(Problem { name, cause }),
-                Verdict::Skipped(cause) => skipped.push(Problem { name, cause }),
+                Verdict::Lost(cause) => result.lost.push(Problem { name, cause }),
+                Verdict::Failed(cause) => result.failed.push(Problem { name, cause }),
+                Verdict::Skipped(cause) => result.skipped.push(Problem { name, cause }),
                 Verdict::Measured(sides) => {
                     let [old, new] = &*sides;
                     headline = headline.or_else(|| old.headline().map(str::to_owned));
                     let both = |name: &str| Some((name.into(), (old.get(name)?, new.get(name)?)));
                     let statistics = old.names().filter_map(both).collect();
-                    shaders.push(Measured { name, statistics });
+                    result.shaders.push(Measured { name, statistics });
                 }
             }
         }
-        let headline = headline.unwrap_or_default();
-        let (statistics, folders) = (totals(&shaders), by_folder(&shaders, &headline));
-        let version = VERSION;
-        Ok(Comparison {
-            version,
-            device,
-            driver,
-            headline,
-            statistics,
-            folders,
-            lost,
-            failed,
-            skipped,
-            shaders,
-        })
+        result.headline = headline.unwrap_or_default();
+        result.statistics = totals(&result.shaders);
+        result.folders = by_folder(&result.shaders, &result.headline);
+        Ok(result)
     }
 
     fn judge(&self, pair: &Pair) -> Verdict {
@@ -119,8 +118,10 @@ impl Meter<'_> {
             return Ok(statistics);
         }
         let statistics = self.driver.measure(module)?;
-        // A cache that cannot be written costs only time.
-        _ = entry.map(|entry| entry.store(&statistics, &[]));
+        if let Some(entry) = entry {
+            // A cache that cannot be written costs only time.
+            _ = entry.store(&statistics, &[]);
+        }
         Ok(statistics)
     }
 }

@@ -1,18 +1,15 @@
 //! `satura check`.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::terminal::{self, Threads, counted};
-use super::{Failure, Outcome};
-use crate::assume::Assumptions;
+use super::{Failure, Outcome, settings};
 use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Verdict};
 use crate::files::{self, Pair};
-use crate::spirv::{self, Module};
 
-const JSON_VERSION: u32 = 1;
 const INPUTS_SHOWN: usize = 24;
 
 const EXAMPLES: &str = "\
@@ -27,10 +24,8 @@ The exit status is 1 if there is a difference, a file cannot be read, or nothing
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The original .spv file, or a tree of them
-    old: PathBuf,
-    /// The optimized file, or a tree with the same names
-    new: PathBuf,
+    #[command(flatten)]
+    sides: Sides,
     /// How closely floats must agree
     #[arg(long, value_enum, value_name = "MODE", default_value_t = Floats::Module)]
     float: Floats,
@@ -49,6 +44,27 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     threads: Threads,
+}
+
+#[derive(clap::Args)]
+pub struct Sides {
+    /// The original .spv file, or a tree of them
+    old: PathBuf,
+    /// The optimized file, or a tree with the same names
+    new: PathBuf,
+}
+
+impl Sides {
+    /// The pairs to `verb`, less those whose name contains some text of `excluded`.
+    pub fn pairs(&self, verb: &str, excluded: &[String]) -> Result<Vec<Pair>, Failure> {
+        let mut pairs = files::pairs(&self.old, &self.new, &["spv"]).map_err(Failure::input)?;
+        pairs.retain(|pair| !excluded.iter().any(|text| pair.name.contains(text)));
+        if pairs.is_empty() {
+            let old = self.old.display();
+            return Err(Failure::input(format!("{old}: there is no .spv file to {verb}")));
+        }
+        Ok(pairs)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
@@ -75,7 +91,6 @@ struct Unread {
 
 #[derive(Serialize)]
 struct Results {
-    version: u32,
     float: Floats,
     seed: u64,
     shaders: Vec<Shader>,
@@ -89,19 +104,15 @@ impl Results {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { old, new, float, runs, seed, assume, json, threads } = arguments;
-    let assumptions = assume.as_deref().map(read_assumptions).transpose()?.unwrap_or_default();
-    let pairs = files::pairs(&old, &new, &["spv"]).map_err(Failure::input)?;
-    if pairs.is_empty() {
-        return Err(Failure::input(format!("{}: there is no .spv file to check", old.display())));
-    }
+    let Arguments { sides, float, runs, seed, assume, json, threads } = arguments;
+    let assumptions = settings::assumptions(assume.as_deref())?;
+    let pairs = sides.pairs("check", &[])?;
     let settings = Settings { is_exact: float == Floats::Exact, runs, seed, assumptions };
-    let size = |pair: &Pair| pair.old.metadata().map_or(0, |metadata| metadata.len());
-    let reports =
-        threads.run(false, |pool| pool.map(&pairs, size, |pair| check_pair(pair, &settings)));
+    let reports = threads.run(false, |pool| {
+        pool.map(&pairs, |pair| files::size(&pair.old), |pair| check::check_files(pair, &settings))
+    });
 
-    let (shaders, failed) = Default::default();
-    let mut results = Results { version: JSON_VERSION, float, seed, shaders, failed };
+    let mut results = Results { float, seed, shaders: Vec::new(), failed: Vec::new() };
     for (Pair { name, .. }, report) in pairs.into_iter().zip(reports.map_err(Failure::input)?) {
         match report.unwrap_or_else(|panicked| Err(format!("{name}: {panicked}"))) {
             Ok(report) => results.shaders.push(Shader { name, report }),
@@ -111,29 +122,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
         }
     }
-    terminal::print(match json {
-        true => serde_json::to_string_pretty(&results).map_err(Failure::input)? + "\n",
-        false => text(&results),
-    })?;
+    terminal::print(if json { terminal::json(&results)? } else { text(&results) })?;
     Ok(results.failed.is_empty()
         && results.count(Verdict::Different) == 0
         && results.count(Verdict::Same) > 0)
-}
-
-fn read_assumptions(path: &Path) -> Result<Assumptions, Failure> {
-    let text = files::read_text(path).map_err(Failure::usage)?;
-    Assumptions::parse(&text)
-        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
-}
-
-fn check_pair(pair: &Pair, settings: &Settings) -> Result<Report, String> {
-    let read = |path: &Path| {
-        let bytes = files::read(path).map_err(|error| error.to_string())?;
-        let module = spirv::words_of(&bytes).and_then(|words| Module::read(&words));
-        Ok::<_, String>((module.map_err(|error| format!("{}: {error}", path.display()))?, bytes))
-    };
-    let ((old, old_bytes), (new, new_bytes)) = (read(&pair.old)?, read(&pair.new)?);
-    Ok(Report { identical: old_bytes == new_bytes, ..check::check(&old, &new, settings) })
 }
 
 fn percent(part: u64, whole: u64) -> u64 {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::rules::Format;
 use super::settings::OptimizerArguments;
+use super::terminal::Format;
 use super::{Failure, Outcome};
 use crate::files;
 use crate::research::Source;
@@ -50,20 +50,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     if arguments.dot.is_some() || arguments.egraph_json.is_some() {
         write_graphs(&arguments, &explanation)?;
     }
-    arguments.format.print(&explanation, || text(&explanation))?;
+    arguments.format.print(&explanation, text)?;
     Ok(true)
 }
 
 fn write_graphs(arguments: &Arguments, explanation: &Explanation) -> Result<(), Failure> {
     let Arguments { round, value, .. } = arguments;
-    let mut rounds: Vec<_> = explanation.stages.iter().filter(|each| each.stage == round).collect();
-    rounds.dedup_by_key(|each| &each.function);
-    let parts = rounds.iter().flat_map(|each| &each.graph).map(|graph| {
-        let roots = graph.roots(value.as_deref());
-        (graph.classes(&roots).len(), roots, graph)
-    });
-    let largest = parts.max_by_key(|part| part.0).filter(|part| part.0 > 0);
-    let (classes, roots, graph) = largest.ok_or_else(|| {
+    let (graph, roots) = explanation.largest_graph(round, value.as_deref()).ok_or_else(|| {
         let what = value.as_ref().map_or("anything".into(), |name| format!("a value `{name}`"));
         Failure::input(format!("no {round} round of this shader has {what}"))
     })?;
@@ -71,6 +64,7 @@ fn write_graphs(arguments: &Arguments, explanation: &Explanation) -> Result<(), 
     if let Some(path) = &arguments.egraph_json {
         write(path, format!("{:#}\n", graph.serialize(&roots))).map_err(Failure::input)?;
     }
+    let classes = graph.classes(&roots).len();
     match &arguments.dot {
         Some(_) if classes > MAX_DRAWN => Err(Failure::input(format!(
             "the e-graph has {classes} classes, and at most {MAX_DRAWN} are drawn; choose a part with --value"
@@ -92,10 +86,10 @@ fn text(explanation: &Explanation) -> String {
                 let guards =
                     if guards.is_empty() { "".into() } else { format!(" if {}", guards.join(" ")) };
                 text += &format!("    by   {rule}{guards}\n");
-                facts.iter().for_each(|fact| text += &format!("           {fact}\n"));
+                text.extend(facts.iter().map(|fact| format!("           {fact}\n")));
             }
         }
     }
-    explanation.notes.iter().for_each(|note| text += &format!("note: {note}\n"));
+    text.extend(explanation.notes.iter().map(|note| format!("note: {note}\n")));
     text + &format!("cost {:.2} -> {:.2}\n", explanation.cost_before, explanation.cost_after)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome, terminal};
+use super::{Failure, Outcome, settings, terminal};
 use crate::assume::Assumptions;
 use crate::batch::Format;
 use crate::files;
@@ -28,8 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let assumptions =
-        arguments.assume.as_deref().map(read_assumptions).transpose()?.unwrap_or_default();
+    let assumptions = settings::assumptions(arguments.assume.as_deref())?;
     let survey = survey(&arguments.file, &assumptions)?;
     for name in assumptions.names().filter(|name| !survey.assumed.contains(*name)) {
         terminal::warning(format!(
@@ -42,12 +41,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     terminal::print(survey.functions.iter().map(section).collect::<Vec<_>>().join("\n"))?;
     Ok(true)
-}
-
-fn read_assumptions(path: &Path) -> Result<Assumptions, Failure> {
-    let text = files::read_text(path).map_err(Failure::usage)?;
-    Assumptions::parse(&text)
-        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
 }
 
 fn survey(path: &Path, assumptions: &Assumptions) -> Result<Survey, Failure> {

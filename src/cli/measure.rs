@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::check::Sides;
 use super::terminal::{self, Threads, counted};
 use super::{Failure, Outcome};
 use crate::batch::{Cache, Comparison, Digest, Meter, digest};
 use crate::driver::{self, Driver};
-use crate::files;
 
 const DEFAULT_CHIP: &str = "navi21";
 /// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.
@@ -33,10 +33,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The original .spv file, or a tree of them
-    old: PathBuf,
-    /// The optimized file, or a tree with the same names
-    new: PathBuf,
+    #[command(flatten)]
+    sides: Sides,
     #[command(flatten)]
     device: DeviceArguments,
     /// Leave out the files whose path in the tree contains TEXT
@@ -96,12 +94,8 @@ pub fn fingerprint(driver: &Driver) -> Digest {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { old, new, device, exclude, cache, json, threads } = arguments;
-    let mut pairs = files::pairs(&old, &new, &["spv"]).map_err(Failure::input)?;
-    pairs.retain(|pair| !exclude.iter().any(|text| pair.name.contains(text)));
-    if pairs.is_empty() {
-        return Err(Failure::input(format!("{}: there is no .spv file to measure", old.display())));
-    }
+    let Arguments { sides, device, exclude, cache, json, threads } = arguments;
+    let pairs = sides.pairs("measure", &exclude)?;
     let driver = device.open(DEFAULT_CHIP)?;
     let cache = cache.map(|directory| Cache::open(&directory, fingerprint(&driver))).transpose();
     let meter = Meter { driver: &driver, cache: cache.map_err(Failure::input)? };
@@ -111,10 +105,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Comparison { shaders, lost, failed, skipped, .. } = &comparison;
     skipped.iter().for_each(|problem| terminal::warning(&problem.cause));
     failed.iter().chain(lost).for_each(|problem| terminal::error(&problem.cause));
-    terminal::print(match json {
-        true => serde_json::to_string_pretty(&comparison).map_err(Failure::input)? + "\n",
-        false => summary(&comparison),
-    })?;
+    terminal::print(if json { terminal::json(&comparison)? } else { summary(&comparison) })?;
     Ok(lost.is_empty() && failed.is_empty() && !shaders.is_empty())
 }
 
@@ -136,17 +127,10 @@ fn summary(comparison: &Comparison) -> String {
         let rows: Vec<_> = folders.iter().map(|(name, change)| (name.as_str(), change)).collect();
         text += &format!("\n{headline} by folder\n{}", terminal::table(&rows, 0));
     }
-    let mut moves: Vec<(f64, f64, &str)> = (shaders.iter())
-        .filter_map(|shader| {
-            let (before, after) = shader.statistics.get(headline)?;
-            Some((after - before, *before, shader.name.as_str()))
-        })
-        .collect();
     for (title, sign) in [("helped", -1.0), ("hurt", 1.0)] {
-        moves.sort_by(|a, b| (sign * b.0).total_cmp(&(sign * a.0)));
-        let extremes = moves.iter().take(EXTREMES).filter(|entry| sign * entry.0 > 0.0);
+        let extremes = comparison.largest_moves(sign).into_iter().take(EXTREMES);
         let lines: String = extremes
-            .map(|(change, before, name)| format!("{before:8} {change:<+6} {name}\n"))
+            .map(|(name, before, change)| format!("{before:8} {change:<+6} {name}\n"))
             .collect();
         if !lines.is_empty() && shaders.len() > 1 {
             text += &format!("\n{headline} most {title}\n{lines}");

@@ -1,6 +1,6 @@
 //! `satura report`, and the summary and report files that `satura opt` shares with it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
@@ -40,7 +40,7 @@ pub struct Destination {
 
 impl Destination {
     pub fn parser() -> impl TypedValueParser<Value = Self> {
-        PathBufValueParser::new().try_map(|path| match ReportFormat::of(Path::new(&path)) {
+        PathBufValueParser::new().try_map(|path| match ReportFormat::of(&path) {
             Some(format) => Ok(Self { path, format }),
             None => Err("a report's name ends in .json, .csv or .html"),
         })

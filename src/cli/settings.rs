@@ -1,11 +1,13 @@
 //! The options that configure the optimizer, for every command that runs it.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
+use crate::assume::Assumptions;
 use crate::batch::{Digest, Settings, digest};
 use crate::files::{self, FileError};
-use crate::optimize::{Assumptions, FloatMode, Optimizer, Options};
+use crate::optimize::{FloatMode, Optimizer, Options};
 use crate::rules::RuleSet;
 use crate::target::Target;
 
@@ -49,11 +51,17 @@ pub struct Configured {
 }
 
 /// Every text that an option brought in.
+#[derive(Default)]
 struct Sources(Vec<String>);
 
 /// A built-in target, or a file.
 pub fn target(path: &Path) -> Result<Target, Failure> {
-    Sources(Vec::new()).target(path)
+    Sources::default().target(path)
+}
+
+/// The promises of a file, or none.
+pub fn assumptions(path: Option<&Path>) -> Result<Assumptions, Failure> {
+    Sources::default().assumptions(path)
 }
 
 impl Sources {
@@ -67,6 +75,10 @@ impl Sources {
         }
     }
 
+    fn assumptions(&mut self, path: Option<&Path>) -> Result<Assumptions, Failure> {
+        path.map_or(Ok(Assumptions::default()), |path| self.parse(path, Assumptions::parse))
+    }
+
     fn add_rules(&mut self, path: &Path) -> Result<(), FileError> {
         self.0.push("rules".into());
         for file in files::expand(path, &["rules"])? {
@@ -75,7 +87,7 @@ impl Sources {
         Ok(())
     }
 
-    fn parse<T, E: ToString>(
+    fn parse<T, E: Display>(
         &mut self,
         path: &Path,
         parse: impl FnOnce(&str) -> Result<T, E>,
@@ -83,7 +95,7 @@ impl Sources {
         let text = files::read_text(path).map_err(Failure::usage)?;
         let parsed = parse(&text);
         self.0.push(text);
-        parsed.map_err(|error| Failure::usage(format!("{}: {}", path.display(), error.to_string())))
+        parsed.map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
     }
 }
 
@@ -99,12 +111,10 @@ impl OptimizerArguments {
                 Float::Module => FloatMode::Module,
                 Float::Exact => FloatMode::Exact,
             },
+            assumptions: sources.assumptions(self.assume.as_deref())?,
             effort: self.effort,
             ..Options::default()
         };
-        if let Some(path) = &self.assume {
-            options.assumptions = sources.parse(path, Assumptions::parse)?;
-        }
         if let Some(path) = &self.rules {
             options.rules = RuleSet::load(path).map_err(Failure::usage)?;
             sources.add_rules(path).map_err(Failure::usage)?;

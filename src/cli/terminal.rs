@@ -1,4 +1,4 @@
-//! What commands that work on many files share: threads, progress and messages.
+//! What commands share of the terminal: progress, messages, tables and JSON.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -6,9 +6,13 @@ use std::num::NonZeroUsize;
 
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
 
 use super::Failure;
 use crate::batch::{Change, Pool, Progress};
+
+/// Raised when a JSON field is removed or changes its meaning.
+const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Threads {
@@ -41,6 +45,23 @@ impl Progress for ProgressBar {
     }
 }
 
+#[derive(clap::Args)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Format {
+    pub fn print<R: Serialize>(
+        &self,
+        report: &R,
+        text: impl FnOnce(&R) -> String,
+    ) -> Result<(), Failure> {
+        print(if self.json { json(report)? } else { text(report) })
+    }
+}
+
 pub fn error(message: impl Display) {
     labelled("error", AnsiColor::Red, message);
 }
@@ -66,6 +87,18 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
     }
 }
 
+/// `report` as JSON, after the version of the format.
+pub fn json(report: &impl Serialize) -> Result<String, Failure> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        version: u32,
+        #[serde(flatten)]
+        report: &'a T,
+    }
+    let text = serde_json::to_string_pretty(&Versioned { version: JSON_VERSION, report });
+    Ok(text.map_err(Failure::input)? + "\n")
+}
+
 /// `count` and `noun`, in the plural unless there is one.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -83,4 +116,19 @@ pub fn table(rows: &[(&str, &Change)], decimals: usize) -> String {
         )
     };
     format!("{:width$}{heading}\n{}", "", rows.iter().map(line).collect::<String>())
+}
+
+/// Aligns the cells of each column under its heading.
+pub fn columns<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let rows: Vec<[String; N]> = [heading.map(str::to_owned)].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }

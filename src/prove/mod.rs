@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub use cache::user_directory;
-pub use sample::{Sampler, edge_values};
+pub use sample::{Sampler, edge_values, powers_and_masks};
 pub use solver::SolverError;
 pub use verdict::Verdict;
 

@@ -7,12 +7,25 @@ use serde::Serialize;
 use super::{Error, Source, map};
 use crate::batch::Pool;
 use crate::optimize::{Event, Options};
+use crate::rules::{Rule, RuleSet};
 
 /// Rules that are left out together.
 pub struct Group {
-    pub name: String,
-    pub is_family: bool,
-    pub rules: Vec<String>,
+    name: String,
+    is_family: bool,
+    rules: Vec<String>,
+}
+
+impl Group {
+    pub fn family(name: &str, rules: &RuleSet) -> Self {
+        let members = rules.iter().filter(|(_, rule)| *rule.family == *name);
+        let rules = members.map(|(_, rule)| rule.name.clone()).collect();
+        Self { name: name.to_owned(), is_family: true, rules }
+    }
+
+    pub fn single(rule: &Rule) -> Self {
+        Self { name: rule.name.clone(), is_family: false, rules: vec![rule.name.clone()] }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -85,6 +98,7 @@ pub fn ablate(
             fired: baselines.iter().map(|baseline| sum(&baseline.fired)).sum(),
             shaders: losses.len(),
             chosen: baselines.iter().map(|baseline| sum(&baseline.chosen)).sum(),
+            // An empty `sum` is -0, which would print its sign.
             lost: losses.iter().fold(0.0, |sum, loss| sum + loss),
             helped: losses.iter().filter(|&&loss| loss > 0.0).count(),
             hurt: losses.iter().filter(|&&loss| loss < 0.0).count(),

@@ -85,9 +85,12 @@ fn equalities(
 ) -> Result<Vec<Idea>, Error> {
     let types = space.variable_types();
     let points = points(&types, conditions, &space.constants, POINTS);
+    if points.len() < POINTS {
+        return Ok(Vec::new());
+    }
     let mut enumerator = Enumerator::new(space, &types, &points);
     let (mut ideas, mut terms) = (Vec::new(), 0);
-    for _ in (0..space.size).take_while(|_| points.len() == POINTS) {
+    for _ in 0..space.size {
         terms += enumerator.count_next(MAX_TERMS);
         if terms > MAX_TERMS {
             return Err(Error::TooManyTerms(MAX_TERMS));

@@ -3,7 +3,10 @@
 //! Only the first term of each group becomes an operand of larger ones. The
 //! equalities that this leaves out follow from the others by congruence.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::space::Space;
 use super::tree::{Tree, apply};
@@ -19,6 +22,12 @@ pub struct Representative {
 /// The size of a representative, and its index among those of that size.
 type Place = (usize, usize);
 
+/// What a term seems to equal.
+enum Match {
+    Representative(Place),
+    Constant(Const),
+}
+
 pub struct Enumerator<'a> {
     space: &'a Space,
     /// By size.
@@ -30,7 +39,6 @@ pub struct Enumerator<'a> {
 }
 
 fn fingerprint(ty: Ty, values: &[Option<Const>]) -> u64 {
-    use std::hash::{DefaultHasher, Hash, Hasher};
     let mut hasher = DefaultHasher::new();
     ty.hash(&mut hasher);
     values.iter().for_each(|value| value.map(|value| value.bits).hash(&mut hasher));
@@ -79,8 +87,7 @@ impl<'a> Enumerator<'a> {
     pub fn visit_next(&self, mut visit: impl FnMut(Op, Ty, &[&Representative]) -> bool) {
         self.space.ops.iter().all(|&op| {
             self.fill(op, self.levels.len() - 1, &mut Vec::new(), &mut |args| {
-                let types: smallvec::SmallVec<[Ty; 4]> =
-                    args.iter().map(|arg| arg.tree.ty()).collect();
+                let types: SmallVec<[Ty; 4]> = args.iter().map(|arg| arg.tree.ty()).collect();
                 let is_constant = args.iter().all(|arg| matches!(arg.tree, Tree::Const(_)));
                 if is_constant || op.commutes() && args[0].tree > args[1].tree {
                     return true;
@@ -108,7 +115,9 @@ impl<'a> Enumerator<'a> {
             like.is_none_or(|like| like == ty)
                 && if slot == Slot::Same { op.result().admits(ty) } else { slot.admits(ty) }
         };
-        for taken in if position + 1 == slots.len() { size } else { 0 }..=size {
+        // The last operand takes all the operations that are left.
+        let least = if position + 1 == slots.len() { size } else { 0 };
+        for taken in least..=size {
             let choices = match is_count(op, position) {
                 true if taken > 0 => break,
                 true => &self.counts,
@@ -125,19 +134,19 @@ impl<'a> Enumerator<'a> {
         true
     }
 
-    /// Adds the terms of the next size. Returns those that seem to equal an earlier one or a constant, each with that.
-    /// With a target, the cheapest of a new group stands for it.
+    /// Adds the terms of the next size. Returns those that seem to equal an earlier one or a
+    /// constant, each with that. With a target, the cheapest of a new group stands for it.
     pub fn grow(&mut self, target: Option<&Target>) -> Vec<(Tree, Tree)> {
         let size = self.levels.len();
         let mut groups = self.groups.clone();
         let mut level: Vec<Representative> = Vec::new();
-        let mut equal: Vec<(Tree, Result<Place, Const>)> = Vec::new();
+        let mut equal: Vec<(Tree, Match)> = Vec::new();
         self.visit_next(|op, ty, args| {
             let at = |point| apply(op, ty, args.iter().map(|arg| arg.values[point]));
             let values: Vec<Option<Const>> = (0..self.points).map(at).collect();
             let mut tree = Tree::op(op, ty, args.iter().map(|arg| arg.tree.clone()).collect());
             if values.iter().all(|value| *value == values[0]) {
-                equal.extend(values[0].map(|only| (tree, Err(only))));
+                equal.extend(values[0].map(|only| (tree, Match::Constant(only))));
                 return true;
             }
             let place = *groups.entry(fingerprint(ty, &values)).or_insert((size, level.len()));
@@ -150,15 +159,15 @@ impl<'a> Enumerator<'a> {
             {
                 std::mem::swap(&mut tree, &mut level[place.1].tree);
             }
-            equal.push((tree, Ok(place)));
+            equal.push((tree, Match::Representative(place)));
             true
         });
         self.groups = groups;
         self.levels.push(level);
-        let first = |(size, index): Place| self.levels[size][index].tree.clone();
-        equal
-            .into_iter()
-            .map(|(tree, other)| (tree, other.map_or_else(Tree::Const, first)))
-            .collect()
+        let term = |found| match found {
+            Match::Representative((size, index)) => self.levels[size][index].tree.clone(),
+            Match::Constant(value) => Tree::Const(value),
+        };
+        equal.into_iter().map(|(tree, found)| (tree, term(found))).collect()
     }
 }

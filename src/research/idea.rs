@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::condition::{Condition, points};
 use super::derive::{Derivation, derive};
 use super::tree::{Tree, variable_name};
-use crate::ir::{Const, Ty};
+use crate::ir::{Const, Op, Ty};
 use crate::prove::{Prover, SolverError};
 use crate::rules::RuleSet;
 use crate::target::{Cost, Target};
@@ -51,9 +51,7 @@ impl Idea {
     }
 
     pub fn constants(&self) -> Vec<Const> {
-        let constant =
-            |part: &Tree| if let Tree::Const(value) = *part { Some(value) } else { None };
-        [self.left.parts(), self.right.parts()].concat().into_iter().filter_map(constant).collect()
+        self.left.constants().chain(self.right.constants()).collect()
     }
 
     /// Drops each condition that `holds` without.
@@ -92,7 +90,7 @@ impl Idea {
         if !self.conditions.is_empty() {
             text += " :if";
         }
-        self.conditions.iter().for_each(|condition| text += &format!(" {condition}"));
+        text.extend(self.conditions.iter().map(|condition| format!(" {condition}")));
         text + ")"
     }
 
@@ -124,8 +122,7 @@ impl Idea {
         prover: &Prover,
         target: &Target,
     ) -> Result<Finding, SolverError> {
-        let op = |part: &Tree| if let Tree::Op(op, ..) = part { Some(op.name()) } else { None };
-        let stem = self.left.parts().into_iter().filter_map(op).collect::<Vec<_>>().join("-");
+        let stem = self.left.ops().map(Op::name).collect::<Vec<_>>().join("-");
         let is_free = |name: &String| taken.iter().all(|(_, rule)| rule.name != *name);
         let mut names = [stem.clone()].into_iter().chain((2..).map(|n| format!("{stem}-{n}")));
         let name = names.find(is_free).unwrap_or_default();
@@ -145,6 +142,7 @@ impl Finding {
 }
 
 fn is_proved(prover: &Prover, rules: Option<RuleSet>) -> Result<bool, SolverError> {
-    let Some((_, rule)) = rules.iter().flat_map(RuleSet::iter).next() else { return Ok(false) };
+    let first = rules.as_ref().and_then(|rules| rules.iter().next());
+    let Some((_, rule)) = first else { return Ok(false) };
     Ok(prover.verify(rule)?.is_proved())
 }

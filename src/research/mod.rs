@@ -12,10 +12,11 @@ pub mod mine;
 pub mod precision;
 mod space;
 mod tree;
+pub mod verify;
 
 pub use corpus::Source;
 pub use idea::Finding;
-pub use space::{Preset, Space};
+pub use space::Space;
 
 use crate::batch::{Panicked, Pool, PoolError};
 use crate::files::FileError;

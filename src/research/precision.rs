@@ -14,7 +14,7 @@ const MAX_COMBINATIONS: usize = 1 << 14;
 /// Counts, offsets and exponents are drawn from below this.
 const COUNTS: u64 = 9;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Precision {
     pub op: &'static str,
     pub types: String,
@@ -90,15 +90,7 @@ fn measure(op: Op, ty: Ty, operands: &[Ty], trials: usize) -> Precision {
     let (mut sampler, mut random) = (Sampler::new(0), Rng::with_seed(1));
     let names: Vec<&str> = operands.iter().map(|ty| ty.name()).collect();
     let types = format!("{} to {ty}", names.join(" "));
-    let mut result = Precision {
-        op: op.name(),
-        types,
-        trials: 0,
-        best: 0,
-        unsound: 0,
-        bits_lost: 0.0,
-        worst: None,
-    };
+    let mut result = Precision { op: op.name(), types, ..Precision::default() };
     let reach = MAX_COMBINATIONS.ilog2() / operands.len() as u32;
     for _ in 0..trials * 20 {
         if result.trials == trials {
@@ -131,6 +123,9 @@ fn measure(op: Op, ty: Ty, operands: &[Ty], trials: usize) -> Precision {
 fn outcomes(op: Op, ty: Ty, args: &[Facts]) -> Option<Vec<Const>> {
     let values: Vec<Vec<Const>> = args.iter().map(|facts| members(facts).collect()).collect();
     let count = values.iter().try_fold(1usize, |count, values| count.checked_mul(values.len()))?;
+    if count > MAX_COMBINATIONS {
+        return None;
+    }
     let outcome = |mut index: usize| {
         let pick = |values: &Vec<Const>| {
             let value = values[index % values.len()];
@@ -139,8 +134,7 @@ fn outcomes(op: Op, ty: Ty, args: &[Facts]) -> Option<Vec<Const>> {
         };
         evaluate(op, ty, &values.iter().map(pick).collect::<Vec<_>>())
     };
-    let mut outcomes: Vec<Const> =
-        (count <= MAX_COMBINATIONS).then(|| (0..count).filter_map(outcome).collect())?;
+    let mut outcomes: Vec<Const> = (0..count).filter_map(outcome).collect();
     outcomes.sort_unstable();
     outcomes.dedup();
     Some(outcomes)

@@ -5,13 +5,6 @@ use serde::Serialize;
 use super::condition::{Condition, Test};
 use crate::ir::{Const, Op, Ty};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Preset {
-    Casts,
-    Saturate,
-    Bitfields,
-}
-
 /// All well-typed terms over these parts.
 #[derive(Clone, Debug)]
 pub struct Space {
@@ -48,26 +41,31 @@ impl Default for Space {
 }
 
 impl Space {
-    pub fn preset(preset: Preset) -> Self {
-        use Op::*;
-        let plain = Self { size: 3, variables: 1, ..Self::default() };
-        match preset {
-            Preset::Casts => {
-                Self { ops: vec![ZExt, SExt, Trunc], types: Ty::INTS.into(), size: 4, ..plain }
-            }
-            Preset::Saturate => Self {
-                ops: vec![NMin, NMax, NSat],
-                types: vec![Ty::F32],
-                constants: [0.0, 0.5, 1.0].map(|value| Const::float(Ty::F32, value)).into(),
-                guards: true,
-                ..plain
-            },
-            Preset::Bitfields => Self {
-                ops: vec![Shl, LShr, AShr, And, UBfe, SBfe],
-                constants: [0xff, 0xff00, 0xffff].map(Const::i32).into(),
-                counts: vec![0, 8, 16, 24],
-                ..plain
-            },
+    pub fn casts() -> Self {
+        let ops = vec![Op::ZExt, Op::SExt, Op::Trunc];
+        Self { ops, types: Ty::INTS.into(), variables: 1, size: 4, ..Self::default() }
+    }
+
+    pub fn saturate() -> Self {
+        Self {
+            ops: vec![Op::NMin, Op::NMax, Op::NSat],
+            types: vec![Ty::F32],
+            variables: 1,
+            constants: [0.0, 0.5, 1.0].map(|value| Const::float(Ty::F32, value)).into(),
+            counts: Vec::new(),
+            size: 3,
+            guards: true,
+        }
+    }
+
+    pub fn bitfields() -> Self {
+        Self {
+            ops: vec![Op::Shl, Op::LShr, Op::AShr, Op::And, Op::UBfe, Op::SBfe],
+            variables: 1,
+            constants: [0xff, 0xff00, 0xffff].map(Const::i32).into(),
+            counts: vec![0, 8, 16, 24],
+            size: 3,
+            ..Self::default()
         }
     }
 

@@ -1,6 +1,5 @@
 //! Small expressions, as values that can be compared, priced and printed.
 
-use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use crate::egraph::Saturated;
@@ -27,6 +26,12 @@ impl Tree {
         Self::Op(op, ty, args.into())
     }
 
+    /// A constant, or else a variable that is numbered by `value`.
+    pub fn leaf(function: &Function, value: Value) -> Self {
+        let variable = Self::Variable(value.index(), function.ty(value));
+        function.as_const(value).map_or(variable, Self::Const)
+    }
+
     pub fn ty(&self) -> Ty {
         match self {
             Self::Op(_, ty, _) | Self::Variable(_, ty) => *ty,
@@ -44,6 +49,21 @@ impl Tree {
     /// This tree and all below it, outermost first.
     pub fn parts(&self) -> Vec<&Tree> {
         [self].into_iter().chain(self.args().iter().flat_map(Self::parts)).collect()
+    }
+
+    /// Its operations, outermost first.
+    pub fn ops(&self) -> impl Iterator<Item = Op> {
+        self.parts().into_iter().filter_map(|part| match part {
+            Self::Op(op, ..) => Some(*op),
+            _ => None,
+        })
+    }
+
+    pub fn constants(&self) -> impl Iterator<Item = Const> {
+        self.parts().into_iter().filter_map(|part| match part {
+            Self::Const(value) => Some(*value),
+            _ => None,
+        })
     }
 
     /// The number of operations.
@@ -99,8 +119,9 @@ impl Tree {
                 Some(&(_, value)) => value,
                 None => {
                     let leaf = Leaf::opaque(*ty, Point::default(), Bounds::default());
-                    leaves.push((*index, function.add_leaf(leaf)));
-                    leaves[leaves.len() - 1].1
+                    let value = function.add_leaf(leaf);
+                    leaves.push((*index, value));
+                    value
                 }
             },
             Self::Const(value) => function.constant(*value),
@@ -167,10 +188,4 @@ pub fn apply(op: Op, ty: Ty, mut args: impl Iterator<Item = Option<Const>>) -> O
 pub fn variable_name(index: usize) -> String {
     let letters = ["?x", "?y", "?z", "?w"];
     letters.get(index).map_or_else(|| format!("?v{index}"), |&name| name.to_owned())
-}
-
-impl Display for Tree {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.show(true, &|index, ty| format!("{}:{ty}", variable_name(index))))
-    }
 }

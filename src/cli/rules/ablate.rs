@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::terminal::{Threads, counted};
-use super::{Failure, Format, Outcome, columns, select};
+use super::{Failure, Outcome, RunArguments, load, select};
 use crate::cli::settings::OptimizerArguments;
+use crate::cli::terminal::{columns, counted};
 use crate::research::Source;
 use crate::research::ablate::{Ablation, Group, Worth, ablate};
 use crate::rules::RuleSet;
@@ -34,9 +34,7 @@ pub struct Arguments {
     #[command(flatten)]
     optimizer: OptimizerArguments,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
+    run: RunArguments,
 }
 
 impl Arguments {
@@ -46,30 +44,25 @@ impl Arguments {
             self.families || self.names.is_empty() || self.names.iter().any(|name| name == family)
         };
         let families: BTreeSet<&str> = chosen.iter().map(|rule| &*rule.family).collect();
-        let families = families.into_iter().filter(is_wanted).map(|family| {
-            let members = rules.iter().filter(|(_, rule)| *rule.family == *family);
-            let rules = members.map(|(_, rule)| rule.name.clone()).collect();
-            Group { name: family.to_owned(), is_family: true, rules }
-        });
-        let singles = chosen.iter().filter(|_| !self.families).map(|rule| Group {
-            name: rule.name.clone(),
-            is_family: false,
-            rules: vec![rule.name.clone()],
-        });
-        Ok(families.chain(singles).collect())
+        let families = families.into_iter().filter(is_wanted);
+        let mut groups: Vec<Group> = families.map(|family| Group::family(family, rules)).collect();
+        if !self.families {
+            groups.extend(chosen.into_iter().map(Group::single));
+        }
+        Ok(groups)
     }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let mut options = arguments.optimizer.configure()?.optimizer.options().clone();
-    let added = arguments.add.as_deref().map(RuleSet::load).transpose().map_err(Failure::usage)?;
-    added.iter().for_each(|added| options.rules.extend(added));
+    let added = load(arguments.add.as_deref())?;
+    if let Some(added) = &added {
+        options.rules.extend(added);
+    }
     let measured = added.as_ref().filter(|_| arguments.names.is_empty());
     let groups = arguments.groups(measured.unwrap_or(&options.rules))?;
     let sources = Source::read_all(&arguments.corpus).map_err(Failure::input)?;
-    let result = arguments.threads.run(false, |pool| ablate(&sources, &options, &groups, pool));
-    let result = result.map_err(Failure::input)?;
-    arguments.format.print(&result, || table(&result))?;
+    arguments.run.answer(|pool| ablate(&sources, &options, &groups, pool), table)?;
     Ok(true)
 }
 
@@ -80,12 +73,11 @@ fn table(result: &Ablation) -> String {
         let [shaders, helped, hurt] = [shaders, helped, hurt].map(usize::to_string);
         [name, fired.to_string(), shaders, chosen.to_string(), format!("{lost:.2}"), helped, hurt]
     };
-    let heading =
-        ["rule", "fired", "shaders", "chosen", "lost", "helped", "hurt"].map(str::to_owned);
+    let heading = ["rule", "fired", "shaders", "chosen", "lost", "helped", "hurt"];
     let fired = result.groups.iter().filter(|worth| worth.fired > 0);
     format!(
         "{}{} cost {:.2} with every rule; {} of {} never fired\n",
-        columns([heading].into_iter().chain(fired.clone().map(row))),
+        columns(heading, fired.clone().map(row)),
         counted(result.shaders as u64, "shader"),
         result.cost,
         result.groups.len() - fired.count(),

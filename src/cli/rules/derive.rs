@@ -2,12 +2,9 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use super::terminal::{Threads, counted};
-use super::{Failure, Format, Outcome, RuleArguments, columns, select};
-use crate::research::derive::{self, Answer, Derivation};
-use crate::rules::RuleSet;
+use super::{Outcome, RuleArguments, RunArguments, load, select};
+use crate::cli::terminal::{columns, counted};
+use crate::research::derive::{Answer, Answers, Derivation, derive_all, redundant};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,35 +28,20 @@ pub struct Arguments {
     #[command(flatten)]
     rules: RuleArguments,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
-}
-
-#[derive(Serialize)]
-struct Report {
-    asked: usize,
-    derived: usize,
-    rules: Vec<Answer>,
+    run: RunArguments,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let rules = arguments.rules.load()?;
-    let file = arguments.file.as_deref().map(RuleSet::load).transpose().map_err(Failure::usage)?;
+    let (rules, file) = (arguments.rules.load()?, load(arguments.file.as_deref())?);
     let goals = select(file.as_ref().unwrap_or(&rules), &arguments.only)?;
-    let ask = if arguments.redundant { derive::derive_from_others } else { derive::derive_all };
-    let answers = arguments.threads.run(false, |pool| ask(&rules, &goals, pool));
-    let mut answers = answers.map_err(Failure::input)?;
-    let is_derived = |answer: &Answer| answer.derivation.is_derived();
-    let derived = answers.iter().filter(|answer| is_derived(answer)).count();
-    answers.retain(|answer| !arguments.redundant || is_derived(answer));
-    let report = Report { asked: goals.len(), derived, rules: answers };
-    arguments.format.print(&report, || {
-        let heading = ["rule", "derived", ""].map(str::to_owned);
-        let table = columns([heading].into_iter().chain(report.rules.iter().map(row)));
-        format!("{table}{derived} of {} derived\n", counted(goals.len() as u64, "rule"))
-    })?;
+    let ask = if arguments.redundant { redundant } else { derive_all };
+    arguments.run.answer(|pool| ask(&rules, &goals, pool), table)?;
     Ok(true)
+}
+
+fn table(Answers { asked, derived, rules }: &Answers) -> String {
+    let table = columns(["rule", "derived", ""], rules.iter().map(row));
+    format!("{table}{derived} of {} derived\n", counted(*asked as u64, "rule"))
 }
 
 fn row(answer: &Answer) -> [String; 3] {

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::terminal::Threads;
-use super::{Failure, Format, Outcome, RuleArguments, SolverArguments, commented, parse_op};
+use super::{Failure, Outcome, RuleArguments, RunArguments, SolverArguments, commented, parse_op};
 use crate::cli::settings;
 use crate::ir::{Const, Op, Ty};
+use crate::research::Space;
 use crate::research::discover::{Discovery, discover};
-use crate::research::{Preset, Space};
 use crate::rules;
 
 const EXAMPLES: &str = "\
@@ -22,7 +21,7 @@ Examples:
 pub struct Arguments {
     /// A space to start from. The options below replace its parts
     #[arg(required_unless_present = "ops")]
-    preset: Option<PresetName>,
+    preset: Option<Preset>,
     /// The operations
     #[arg(long, value_name = "OP", value_delimiter = ',', value_parser = parse_op)]
     ops: Option<Vec<Op>>,
@@ -52,13 +51,11 @@ pub struct Arguments {
     #[command(flatten)]
     solver: SolverArguments,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
+    run: RunArguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum PresetName {
+enum Preset {
     /// Chains of integer conversions
     Casts,
     /// Minimum, maximum and saturate, with guards
@@ -74,13 +71,12 @@ fn parse_type(name: &str) -> Result<Ty, String> {
 
 impl Arguments {
     fn space(&self) -> Result<Space, Failure> {
-        let base = self.preset.map_or_else(Space::default, |name| {
-            Space::preset(match name {
-                PresetName::Casts => Preset::Casts,
-                PresetName::Saturate => Preset::Saturate,
-                PresetName::Bitfields => Preset::Bitfields,
-            })
-        });
+        let base = match self.preset {
+            Some(Preset::Casts) => Space::casts(),
+            Some(Preset::Saturate) => Space::saturate(),
+            Some(Preset::Bitfields) => Space::bitfields(),
+            None => Space::default(),
+        };
         let types = self.types.clone().unwrap_or(base.types);
         let inherited = || base.constants.iter().map(Const::to_string).collect();
         let mut constants = Vec::new();
@@ -108,10 +104,7 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let (space, rules) = (arguments.space()?, arguments.rules.load()?);
     let (prover, target) = (arguments.solver.prover(), settings::target(&arguments.target)?);
-    let found =
-        arguments.threads.run(false, |pool| discover(&space, &rules, &prover, &target, pool));
-    let found = found.map_err(Failure::input)?;
-    arguments.format.print(&found, || rule_file(&found))?;
+    arguments.run.answer(|pool| discover(&space, &rules, &prover, &target, pool), rule_file)?;
     Ok(true)
 }
 

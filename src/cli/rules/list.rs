@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Format, Outcome, RuleArguments, SolverArguments, columns, select};
+use super::{Outcome, RuleArguments, SolverArguments, select};
+use crate::cli::terminal::{Format, columns};
 use crate::prove;
 
 /// Show each rule with its family, its guards and what `verify` last found
@@ -44,20 +45,22 @@ pub fn run(arguments: Arguments) -> Outcome {
         guards: rule.guards(),
         text: rule.to_string(),
     });
-    let report = Report { rules: entries.collect() };
-    arguments.format.print(&report, || {
-        if !arguments.names.is_empty() {
-            let full = |Entry { family, claim, status, text, .. }: &Entry| {
-                format!("; {family}, {claim}, {status}\n{text}\n")
-            };
-            return report.rules.iter().map(full).collect();
-        }
-        let row = |entry: &Entry| {
-            let guards = entry.guards.join(" ");
-            [entry.name, entry.family, entry.claim, entry.status, &guards].map(str::to_owned)
-        };
-        let heading = ["rule", "family", "claim", "status", "guards"].map(str::to_owned);
-        columns([heading].into_iter().chain(report.rules.iter().map(row)))
-    })?;
+    let text = if arguments.names.is_empty() { table } else { in_full };
+    arguments.format.print(&Report { rules: entries.collect() }, text)?;
     Ok(true)
+}
+
+fn table(report: &Report) -> String {
+    let row = |entry: &Entry| {
+        let guards = entry.guards.join(" ");
+        [entry.name, entry.family, entry.claim, entry.status, &guards].map(str::to_owned)
+    };
+    columns(["rule", "family", "claim", "status", "guards"], report.rules.iter().map(row))
+}
+
+fn in_full(report: &Report) -> String {
+    let full = |Entry { family, claim, status, text, .. }: &Entry| {
+        format!("; {family}, {claim}, {status}\n{text}\n")
+    };
+    report.rules.iter().map(full).collect()
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::terminal::{Threads, counted};
-use super::{Failure, Format, Outcome, SolverArguments, commented};
+use super::{Failure, Outcome, RunArguments, SolverArguments, commented};
 use crate::cli::settings::OptimizerArguments;
+use crate::cli::terminal::counted;
 use crate::research::Source;
-use crate::research::mine::{Mined, mine};
+use crate::research::mine::{Mined, Mining, mine};
 
 /// Find cheaper forms of the expressions that remain in optimized shaders, and print them as rules
 #[derive(clap::Args)]
@@ -21,30 +21,28 @@ pub struct Arguments {
     #[command(flatten)]
     solver: SolverArguments,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
+    run: RunArguments,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (optimizer, prover) =
-        (arguments.optimizer.configure()?.optimizer, arguments.solver.prover());
+    let optimizer = arguments.optimizer.configure()?.optimizer;
     let sources = Source::read_all(&arguments.corpus).map_err(Failure::input)?;
-    let (options, limit) = (optimizer.options(), arguments.limit);
-    let found = arguments.threads.run(false, |pool| mine(&sources, options, &prover, limit, pool));
-    let found = found.map_err(Failure::input)?;
-    arguments.format.print(&found, || {
-        let header = format!(
-            "; {}: {} of {} searched\n",
-            counted(found.shaders as u64, "shader"),
-            found.searched,
-            counted(found.expressions as u64, "expression"),
-        );
-        let rule = |Mined { finding, occurrences, example }: &Mined| {
-            let places = counted(*occurrences as u64, "place");
-            commented(&format!(" in {places}, as in {}", example.escape_debug()), finding)
-        };
-        [header].into_iter().chain(found.rules.iter().map(rule)).collect()
-    })?;
+    let (options, prover, limit) =
+        (optimizer.options(), arguments.solver.prover(), arguments.limit);
+    arguments.run.answer(|pool| mine(&sources, options, &prover, limit, pool), rule_file)?;
     Ok(true)
+}
+
+fn rule_file(found: &Mining) -> String {
+    let header = format!(
+        "; {}: {} of {} searched\n",
+        counted(found.shaders as u64, "shader"),
+        found.searched,
+        counted(found.expressions as u64, "expression"),
+    );
+    let rule = |Mined { finding, occurrences, example }: &Mined| {
+        let places = counted(*occurrences as u64, "place");
+        commented(&format!(" in {places}, as in {}", example.escape_debug()), finding)
+    };
+    [header].into_iter().chain(found.rules.iter().map(rule)).collect()
 }

@@ -8,19 +8,17 @@ mod mine;
 mod precision;
 mod verify;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::terminal;
+use super::terminal::{Format, Threads};
 use super::{Failure, Outcome};
+use crate::batch::Pool;
 use crate::ir::Op;
 use crate::prove::{self, Prover};
-use crate::research::Finding;
+use crate::research::{self, Finding};
 use crate::rules::{Rule, RuleSet};
-
-/// Raised when a JSON field is removed or changes its meaning.
-const JSON_VERSION: u32 = 1;
 
 /// List, prove and study rewrite rules
 #[derive(clap::Args)]
@@ -64,33 +62,37 @@ struct RuleArguments {
 
 impl RuleArguments {
     fn load(&self) -> Result<RuleSet, Failure> {
-        let loaded = self.rules.as_deref().map(RuleSet::load).transpose();
-        let mut rules = loaded.map_err(Failure::usage)?.unwrap_or_else(RuleSet::builtin);
+        let mut rules = load(self.rules.as_deref())?.unwrap_or_else(RuleSet::builtin);
         check_names(&rules, &self.drop)?;
-        rules.retain(|rule| !is_named(rule, &self.drop));
+        rules.retain(|rule| !self.drop.iter().any(|name| is_named(rule, name)));
         Ok(rules)
     }
 }
 
-fn is_named(rule: &Rule, names: &[String]) -> bool {
-    names.iter().any(|name| *name == rule.name || **name == *rule.family)
+/// The rules of a file or directory, if an argument names one.
+fn load(path: Option<&Path>) -> Result<Option<RuleSet>, Failure> {
+    path.map(RuleSet::load).transpose().map_err(Failure::usage)
+}
+
+fn is_named(rule: &Rule, name: &str) -> bool {
+    rule.name == name || *rule.family == *name
 }
 
 fn check_names(rules: &RuleSet, names: &[String]) -> Result<(), Failure> {
-    let is_known = |name: &[String]| rules.iter().any(|(_, rule)| is_named(rule, name));
-    names.chunks(1).find(|name| !is_known(name)).map_or(Ok(()), |name| {
-        Err(Failure::usage(format!(
-            "no rule or family is named `{}`; see `satura rules list`",
-            name[0]
-        )))
-    })
+    match names.iter().find(|name| !rules.iter().any(|(_, rule)| is_named(rule, name))) {
+        Some(name) => Err(Failure::usage(format!(
+            "no rule or family is named `{name}`; see `satura rules list`"
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The rules that `names` name, or all if there is none.
 fn select<'a>(rules: &'a RuleSet, names: &[String]) -> Result<Vec<&'a Rule>, Failure> {
     check_names(rules, names)?;
-    let all = rules.iter().map(|(_, rule)| rule);
-    Ok(all.filter(|rule| names.is_empty() || is_named(rule, names)).collect())
+    let is_chosen =
+        |rule: &&Rule| names.is_empty() || names.iter().any(|name| is_named(rule, name));
+    Ok(rules.iter().map(|(_, rule)| rule).filter(is_chosen).collect())
 }
 
 #[derive(clap::Args)]
@@ -110,26 +112,23 @@ impl SolverArguments {
 }
 
 #[derive(clap::Args)]
-pub struct Format {
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+struct RunArguments {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    threads: Threads,
 }
 
-impl Format {
-    pub fn print(
+impl RunArguments {
+    /// Answers a question on the threads, and prints the answer as JSON or as `text`.
+    fn answer<R: Serialize>(
         &self,
-        report: &impl Serialize,
-        text: impl FnOnce() -> String,
-    ) -> Result<(), Failure> {
-        #[derive(Serialize)]
-        struct Versioned<'a, T> {
-            version: u32,
-            #[serde(flatten)]
-            report: &'a T,
-        }
-        let json = || serde_json::to_string_pretty(&Versioned { version: JSON_VERSION, report });
-        terminal::print(if self.json { json().map_err(Failure::input)? + "\n" } else { text() })
+        ask: impl FnOnce(&Pool) -> Result<R, research::Error>,
+        text: impl FnOnce(&R) -> String,
+    ) -> Result<R, Failure> {
+        let answer = self.threads.run(false, ask).map_err(Failure::input)?;
+        self.format.print(&answer, text)?;
+        Ok(answer)
     }
 }
 
@@ -140,16 +139,4 @@ fn commented(comment: &str, finding: &Finding) -> String {
 
 fn parse_op(name: &str) -> Result<Op, String> {
     Op::from_name(name).ok_or_else(|| "there is no such operation".to_owned())
-}
-
-/// Aligns the cells of each column. The first row is the heading.
-fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<[String; N]> = rows.into_iter().collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::terminal::Threads;
-use super::{Failure, Format, Outcome, columns, parse_op};
+use super::{Failure, Outcome, RunArguments, parse_op};
+use crate::cli::terminal::columns;
 use crate::ir::Op;
 use crate::research::precision::{Loss, Precision, precision, small_signature};
 
@@ -21,9 +21,7 @@ pub struct Arguments {
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     trials: u16,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
+    run: RunArguments,
 }
 
 #[derive(Serialize)]
@@ -36,13 +34,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(Failure::usage(format!("`{op}` works on 32 bits only, too many to enumerate")));
     }
     let ops = if arguments.ops.is_empty() { Op::ALL } else { &arguments.ops };
-    let found = arguments.threads.run(false, |pool| precision(ops, arguments.trials.into(), pool));
-    let report = Report { operations: found.map_err(Failure::input)? };
-    arguments.format.print(&report, || table(&report.operations))?;
+    let report = arguments.run.answer(
+        |pool| Ok(Report { operations: precision(ops, arguments.trials.into(), pool)? }),
+        table,
+    )?;
     Ok(report.operations.iter().all(|operation| operation.unsound == 0))
 }
 
-fn table(operations: &[Precision]) -> String {
+fn table(Report { operations }: &Report) -> String {
     let row = |Precision { op, types, trials, best, unsound, bits_lost, .. }: &Precision| {
         let (best, lost) = (format!("{best}/{trials}"), format!("{bits_lost:.2}"));
         [(*op).to_owned(), types.clone(), best, lost, unsound.to_string()]
@@ -53,7 +52,8 @@ fn table(operations: &[Precision]) -> String {
             operands.iter().map(|each| format!("    operand  {each}\n")).collect();
         Some(format!("\n{}\n{operands}    found    {found}\n    best     {best}\n", operation.op))
     };
-    let heading = ["operation", "types", "best", "bits lost", "unsound"].map(str::to_owned);
-    let table = columns([heading].into_iter().chain(operations.iter().map(row)));
-    [table].into_iter().chain(operations.iter().filter_map(example).take(EXAMPLES_SHOWN)).collect()
+    let heading = ["operation", "types", "best", "bits lost", "unsound"];
+    let mut text = columns(heading, operations.iter().map(row));
+    text.extend(operations.iter().filter_map(example).take(EXAMPLES_SHOWN));
+    text
 }

@@ -1,13 +1,8 @@
 //! `satura rules verify`.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-
-use super::terminal::{Threads, counted};
-use super::{Failure, Format, Outcome, RuleArguments, SolverArguments, select};
-use crate::batch::Pool;
-use crate::prove::{self, Verdict};
+use super::{Outcome, RuleArguments, RunArguments, SolverArguments, select};
+use crate::cli::terminal::counted;
+use crate::research::verify::{Entry, Verification, verify};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,44 +22,17 @@ pub struct Arguments {
     #[command(flatten)]
     solver: SolverArguments,
     #[command(flatten)]
-    format: Format,
-    #[command(flatten)]
-    threads: Threads,
-}
-
-#[derive(Serialize)]
-struct Entry<'a> {
-    name: &'a str,
-    family: &'a str,
-    claim: &'static str,
-    #[serde(flatten)]
-    verdict: Verdict,
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    /// For each status, how many rules of each claim have it.
-    totals: BTreeMap<&'static str, BTreeMap<&'static str, usize>>,
-    rules: Vec<Entry<'a>>,
+    run: RunArguments,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let (rules, prover) = (arguments.rules.load()?, arguments.solver.prover());
     let chosen = select(&rules, &arguments.names)?;
-    let verify = |pool: &Pool| pool.map(&chosen, |_| 0, |rule| prover.verify(rule));
-    let verdicts = arguments.threads.run(false, verify).map_err(Failure::input)?;
-    let mut report = Report { totals: BTreeMap::new(), rules: Vec::new() };
-    for (rule, verdict) in chosen.into_iter().zip(verdicts) {
-        let verdict = verdict.map_err(Failure::input)?.map_err(Failure::input)?;
-        let claim = prove::label(rule);
-        *report.totals.entry(verdict.word()).or_default().entry(claim).or_default() += 1;
-        report.rules.push(Entry { name: &rule.name, family: &rule.family, claim, verdict });
-    }
-    arguments.format.print(&report, || summary(&report))?;
+    let report = arguments.run.answer(|pool| verify(&chosen, &prover, pool), summary)?;
     Ok(report.rules.iter().all(|entry| entry.verdict.passes()))
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &Verification) -> String {
     let mut notable: Vec<&Entry> = report.rules.iter().filter(|e| !e.verdict.is_proved()).collect();
     notable.sort_by_key(|entry| !entry.verdict.passes());
     let mut text = String::new();

@@ -1,7 +1,6 @@
 //! One round's e-graph with its chosen members, for Graphviz and for other extractors.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use serde_json::json;
 
@@ -9,9 +8,11 @@ use super::Labels;
 use crate::egraph::{Class, ClassId, Member, Saturated, Term};
 use crate::facts::Facts;
 use crate::ir::{Function, Ty, Value};
-use crate::optimize::Options;
 use crate::research::tree::Tree;
 use crate::target::{INSTRUCTION, Target};
+
+/// How Graphviz draws a chosen member.
+const FILLED: &str = " style=filled fillcolor=palegreen";
 
 pub struct Graph {
     /// As the round found it.
@@ -31,11 +32,13 @@ impl Graph {
         function: Function,
         mut saturated: Saturated,
         chosen: Vec<(ClassId, Ty, Member)>,
-        options: &Options,
+        target: Target,
     ) -> Self {
         let mut values: BTreeMap<ClassId, Vec<Value>> = BTreeMap::new();
         for (value, class) in function.values().zip(&saturated.class_of) {
-            class.iter().for_each(|&class| values.entry(class).or_default().push(value));
+            if let Some(class) = class {
+                values.entry(*class).or_default().push(value);
+            }
         }
         for (class, ty, member) in &chosen {
             let empty = Class { ty: *ty, facts: Facts::any(*ty), members: Vec::new() };
@@ -51,7 +54,7 @@ impl Graph {
             }
         }
         let chosen = chosen.into_iter().map(|(class, ty, member)| (class, (ty, member))).collect();
-        Self { function, saturated, chosen, values, labels, target: options.target.clone() }
+        Self { function, saturated, chosen, values, labels, target }
     }
 
     pub(super) fn is_constant(&self, class: ClassId) -> bool {
@@ -120,23 +123,14 @@ impl Graph {
             let name =
                 self.values.get(&class).and_then(|values| self.labels.names.get(values.last()?));
             let title = quoted(name.map_or(ty.to_string(), |name| format!("{name}: {ty}")));
-            let _ = writeln!(nodes, "  subgraph cluster_{id} {{\n    label={title} style=dashed");
+            nodes += &format!("  subgraph cluster_{id} {{\n    label={title} style=dashed\n");
             for (index, member) in members.iter().enumerate() {
-                let mark = if self.is_chosen(class, member) {
-                    " style=filled fillcolor=palegreen"
-                } else {
-                    ""
-                };
-                let _ = writeln!(
-                    nodes,
-                    "    n{id}_{index} [label={}{mark}]",
-                    quoted(self.label(member))
-                );
-                for (position, ClassId(child)) in member.children.iter().enumerate() {
-                    let _ = writeln!(
-                        edges,
-                        "  n{id}_{index} -> n{child}_0 [lhead=cluster_{child} taillabel={position}]"
-                    );
+                let (node, label) = (format!("n{id}_{index}"), quoted(self.label(member)));
+                let mark = if self.is_chosen(class, member) { FILLED } else { "" };
+                nodes += &format!("    {node} [label={label}{mark}]\n");
+                for (at, ClassId(child)) in member.children.iter().enumerate() {
+                    edges +=
+                        &format!("  {node} -> n{child}_0 [lhead=cluster_{child} taillabel={at}]\n");
                 }
             }
             nodes += "  }\n";

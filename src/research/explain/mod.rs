@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::tree::Tree;
 use super::{Error, Source};
-use crate::egraph::Round;
+use crate::egraph::{ClassId, Round};
 use crate::ir::{Function, Point, Value};
 use crate::optimize::{Event, Options};
 use crate::target::Cost;
@@ -27,6 +27,24 @@ pub struct Explanation {
     pub notes: Vec<String>,
 }
 
+impl Explanation {
+    /// The largest e-graph among each function's first round of this kind, with the roots that
+    /// [`Graph::roots`] gives for `value`.
+    pub fn largest_graph(
+        &self,
+        round: &str,
+        value: Option<&str>,
+    ) -> Option<(&Graph, Vec<ClassId>)> {
+        let mut rounds: Vec<&Stage> =
+            self.stages.iter().filter(|each| each.stage == round).collect();
+        rounds.dedup_by_key(|each| &each.function);
+        let graphs = rounds.into_iter().filter_map(|each| each.graph.as_ref());
+        let parts = graphs.map(|graph| (graph, graph.roots(value)));
+        let parts = parts.filter(|(_, roots)| !roots.is_empty());
+        parts.max_by_key(|(graph, roots)| graph.classes(roots).len())
+    }
+}
+
 #[derive(Serialize)]
 pub struct Stage {
     pub function: String,
@@ -34,7 +52,7 @@ pub struct Stage {
     pub stage: &'static str,
     pub changes: Vec<Change>,
     #[serde(skip)]
-    pub graph: Option<Graph>,
+    graph: Option<Graph>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +74,16 @@ pub struct Step {
     pub guards: Vec<String>,
     /// What was known of the variables that the guards read.
     pub facts: Vec<String>,
+}
+
+impl Step {
+    fn by_facts(facts: Vec<String>) -> Self {
+        Self { rule: "facts".to_owned(), guards: Vec::new(), facts }
+    }
+
+    fn by_regrouping() -> Self {
+        Self { rule: "regroup".to_owned(), guards: Vec::new(), facts: Vec::new() }
+    }
 }
 
 /// What the source calls a function's values, and where it computes them.
@@ -96,19 +124,15 @@ impl Labels {
 
 pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error> {
     let (report, events) = source.trace(options, LOG_SPACE)?;
-    let (mut current, mut labels, mut previous) = Default::default();
-    let (mut stages, mut latest) = (Vec::new(), None);
+    let (mut current, mut labels) = (String::new(), Labels::default());
+    let (mut stages, mut previous, mut latest) = (Vec::new(), Function::default(), None);
     for event in events {
         let mut add = |stage, changes, graph| {
-            stages.push(Stage { function: String::clone(&current), stage, changes, graph });
+            stages.push(Stage { function: current.clone(), stage, changes, graph });
         };
         if let Event::Saturated(_, function, _) | Event::Finished(function) = &event {
-            let changes = passes::between(
-                &previous,
-                function,
-                &Labels::of(&labels, &previous),
-                &options.target,
-            );
+            let changes =
+                passes::between(&previous, function, &labels.of(&previous), &options.target);
             if !changes.is_empty() {
                 add("passes", changes, None);
             }
@@ -122,7 +146,8 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
             }
             Event::Extracted(chosen, result) => {
                 let Some((round, function, saturated)) = latest.take() else { continue };
-                let graph = Graph::new(labels.of(&function), function, saturated, chosen, options);
+                let (labels, target) = (labels.of(&function), options.target.clone());
+                let graph = Graph::new(labels, function, saturated, chosen, target);
                 let stage = if round == Round::Algebra { "algebra" } else { "exact" };
                 add(stage, rewrites::changes(&graph, options), Some(graph));
                 previous = result;

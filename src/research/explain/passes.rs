@@ -11,9 +11,7 @@ use crate::target::Target;
 pub fn between(old: &Function, new: &Function, labels: &Labels, target: &Target) -> Vec<Change> {
     let cfg = old.cfg();
     let (live, analysis) = (old.live_values(&cfg), facts::analyze(old, &cfg));
-    let leaf = |value: Value| {
-        old.as_const(value).map_or(Tree::Variable(value.index(), old.ty(value)), Tree::Const)
-    };
+    let leaf = |value| Tree::leaf(old, value);
     let change = |value: Value| {
         let (node, successor) = (old.as_node(value)?, new.successor(value));
         let kept = node.args.iter().copied().find(|&arg| new.successor(arg) == successor);
@@ -27,7 +25,7 @@ pub fn between(old: &Function, new: &Function, labels: &Labels, target: &Target)
         let open = node.args.iter().filter(|&&arg| old.as_const(arg).is_none());
         let facts =
             open.map(|&arg| format!("{} {}", labels.name(arg), analysis.operand(value, arg)));
-        let step = Step { rule: "facts".to_owned(), guards: Vec::new(), facts: facts.collect() };
+        let step = Step::by_facts(facts.collect());
         let known = |index| Some(analysis.everywhere(Value::new(index)));
         let price = |tree: &Tree| tree.price_given(target, known);
         Some(labels.change(old, value, [before, after], vec![step], price))

@@ -96,14 +96,9 @@ impl<'a> Reader<'a> {
 
     /// One change for each class of the result whose last value is computed in another way.
     fn changes(&self) -> Vec<Change> {
-        let last: BTreeMap<ClassId, Value> = self
-            .graph
-            .function
-            .values()
-            .filter_map(|value| Some((self.class_of(value)?, value)))
-            .collect();
+        let last = |(&class, values): (&ClassId, &Vec<Value>)| Some((*values.last()?, class));
         let mut changed: Vec<(Value, ClassId)> =
-            last.into_iter().map(|(class, value)| (value, class)).collect();
+            self.graph.values.iter().filter_map(last).collect();
         changed.retain(|&(value, class)| {
             self.graph.chosen.contains_key(&class)
                 && self.input(value).is_some_and(|input| Some(input) != self.chosen(class))
@@ -129,18 +124,13 @@ impl<'a> Reader<'a> {
             !self.graph.chosen.contains_key(&class)
                 || class == root && self.input(value) != self.chosen(root)
         };
-        match function
-            .as_node(value)
-            .filter(|_| *room > 0 && self.class_of(value).is_some_and(goes))
-        {
-            Some(node) => {
+        match function.as_node(value) {
+            Some(node) if *room > 0 && self.class_of(value).is_some_and(goes) => {
                 *room -= 1;
                 let args = node.args.iter().map(|&arg| self.before(arg, root, room));
                 Tree::Op(node.op, node.ty, args.collect())
             }
-            None => function
-                .as_const(value)
-                .map_or(Tree::Variable(value.index(), function.ty(value)), Tree::Const),
+            _ => Tree::leaf(function, value),
         }
     }
 
@@ -171,55 +161,59 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The applications that made the members of the `new` classes, and those that they matched.
+    /// What made the members of the `new` classes: rules first, then facts and regrouping.
     fn steps(&self, value: Value, root: ClassId, new: &[ClassId]) -> Vec<Step> {
-        let (mut pending, mut others) = (Vec::new(), Vec::new());
+        let (mut causes, mut by_facts, mut by_regrouping) = (Vec::new(), false, false);
         for &class in [root].iter().chain(new.iter().filter(|&&class| class != root)) {
-            match self.cause(class, (class == root).then(|| self.input(value)).flatten()) {
-                Some(index) => pending.push(index),
-                None => match self.graph.chosen[&class].1.term {
-                    Term::Op { .. }
-                        if self.chosen(class).is_some_and(|key| self.inputs.contains(&key)) => {}
-                    Term::Op { pin: None, op, .. } if op.may_trap() => others.push("facts"),
-                    Term::Const(_) => others.push("facts"),
-                    Term::Refine
-                        if self.graph.is_constant(self.graph.chosen[&class].1.children[0]) =>
-                    {
-                        others.push("facts")
-                    }
-                    _ => others.push("regroup"),
-                },
+            let original = if class == root { self.input(value) } else { None };
+            match self.cause(class, original) {
+                Some(index) => causes.push(index),
+                None if self.chosen(class).is_some_and(|key| self.inputs.contains(&key)) => {}
+                None if self.is_decided_by_facts(class) => by_facts = true,
+                None => by_regrouping = true,
             }
         }
+        let needed = self.with_prerequisites(causes).into_iter();
+        let mut steps: Vec<Step> =
+            needed.map(|index| step(&self.log[index], &self.options.rules)).collect();
+        steps.extend(by_facts.then(|| Step::by_facts(self.operand_facts(value))));
+        steps.extend(by_regrouping.then(Step::by_regrouping));
+        steps.dedup();
+        steps
+    }
+
+    /// Whether its chosen member is a constant, or an operation that facts freed from its guard.
+    fn is_decided_by_facts(&self, class: ClassId) -> bool {
+        let member = &self.graph.chosen[&class].1;
+        match member.term {
+            Term::Const(_) => true,
+            Term::Refine => self.graph.is_constant(member.children[0]),
+            Term::Op { op, pin, .. } => op.may_trap() && pin.is_none(),
+            Term::Leaf(_) => false,
+        }
+    }
+
+    /// These applications, and the earlier ones that made what they matched.
+    fn with_prerequisites(&self, mut pending: Vec<usize>) -> BTreeSet<usize> {
         let mut needed = BTreeSet::new();
         while let Some(index) = pending.pop() {
             if needed.insert(index) {
                 let matched = keys(&self.log[index], self.log[index].instance.left);
-                pending.extend(
-                    matched.filter_map(|key| self.makers.get(&key)).filter(|&&maker| maker < index),
-                );
+                let makers = matched.filter_map(|key| self.makers.get(&key));
+                pending.extend(makers.filter(|&&maker| maker < index));
             }
         }
-        let rules = needed.into_iter().map(|index| step(&self.log[index], &self.options.rules));
-        let others = BTreeSet::from_iter(others).into_iter().map(|name| {
-            let operands = self.graph.function.args(value).iter().filter(|_| name == "facts");
-            let open = operands.filter(|&&arg| self.graph.function.as_const(arg).is_none());
-            let known = |&arg: &Value| {
-                Some(format!(
-                    "{} {}",
-                    self.graph.labels.name(arg),
-                    self.graph.saturated[self.class_of(arg)?].facts
-                ))
-            };
-            Step {
-                rule: name.to_owned(),
-                guards: Vec::new(),
-                facts: open.filter_map(known).collect(),
-            }
-        });
-        let mut steps: Vec<Step> = rules.chain(others).collect();
-        steps.dedup();
-        steps
+        needed
+    }
+
+    /// What is known of each operand of `value` that is not a constant.
+    fn operand_facts(&self, value: Value) -> Vec<String> {
+        let Graph { function, labels, saturated, .. } = self.graph;
+        let open = function.args(value).iter().filter(|&&arg| function.as_const(arg).is_none());
+        let known = |&arg: &Value| {
+            Some(format!("{} {}", labels.name(arg), saturated[self.class_of(arg)?].facts))
+        };
+        open.filter_map(known).collect()
     }
 
     /// The application that gave `class` its chosen member, or merged it with one that had it.

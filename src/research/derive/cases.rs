@@ -1,0 +1,156 @@
+//! The cases in which an instance of a rule is tried.
+//!
+//! The engine reads guards from facts and computes with concrete constants. So a case fixes the
+//! constants, and gives the other variables facts that imply the guards.
+
+use crate::egraph;
+use crate::facts::{self, Facts, Relation};
+use crate::ir::{Const, Flags, Ty, Uniformity, evaluate};
+use crate::prove::{Sampler, edge_values, powers_and_masks};
+use crate::research::tree::Tree;
+use crate::rules::{Expr, ExprId, Guard, Hint, Instance, Kind};
+
+/// The choices of constants that are tried for each instance, and the draws that may go into finding them.
+const CASES: usize = 8;
+const DRAWS: usize = 4000;
+
+pub struct Case<'a> {
+    instance: &'a Instance,
+    pub sides: [Tree; 2],
+    /// By variable.
+    pub facts: Vec<Facts>,
+}
+
+pub fn cases(instance: &Instance, kind: Kind) -> Vec<Case<'_>> {
+    let types: Vec<Ty> = instance.variables.iter().map(|variable| variable.ty).collect();
+    let has_constants = instance.variables.iter().any(|variable| variable.is_constant());
+    let wanted = if has_constants { CASES } else { 1 };
+    let mut sampler = if kind == Kind::Real { Sampler::ordinary(0) } else { Sampler::new(0) };
+    let mut found: Vec<Case> = Vec::new();
+    let mut latest: Option<Vec<Const>> = None;
+    for draw in 0..DRAWS {
+        let mut values = sampler.values(&types);
+        if let Some(latest) = latest.as_ref().filter(|_| draw % 2 == 0) {
+            values.clone_from(latest);
+            sampler.mutate(&mut values);
+        }
+        let results = instance.evaluate(&values);
+        let applies = instance.guards_hold(&results) && results[instance.left.index()].is_some();
+        if !applies || values.iter().any(|value| value.is_nan()) {
+            continue;
+        }
+        let sides = [instance.left, instance.right].map(|side| tree(instance, side, &results));
+        if found.iter().all(|case| case.sides != sides) {
+            found.push(Case { instance, sides, facts: widest_facts(instance, &values) });
+        }
+        if found.len() == wanted {
+            break;
+        }
+        latest = Some(values);
+    }
+    found
+}
+
+/// An expression, with its constants computed from `results`.
+fn tree(instance: &Instance, id: ExprId, results: &[Option<Const>]) -> Tree {
+    match (&instance[id], results[id.index()].filter(|_| instance.computed()[id.index()])) {
+        (_, Some(value)) | (&Expr::Const(value), _) => Tree::Const(value),
+        (&Expr::Variable(index), _) => Tree::Variable(index, instance.ty(id)),
+        (Expr::Op(op, args), _) => Tree::op(
+            *op,
+            instance.ty(id),
+            args.iter().map(|&arg| tree(instance, arg, results)).collect(),
+        ),
+    }
+}
+
+/// Grows facts outward from `values`, for as long as they imply the guards.
+fn widest_facts(instance: &Instance, values: &[Const]) -> Vec<Facts> {
+    if instance.guards.is_empty() {
+        return values.iter().map(|value| Facts::any(value.ty)).collect();
+    }
+    let mut facts: Vec<Facts> = values.iter().map(|&value| Facts::of_const(value)).collect();
+    let open = || (0..values.len()).filter(|&index| !instance.variables[index].is_constant());
+    let mut widen = |index: usize, more: Facts| {
+        let old = facts[index];
+        facts[index] = old.join(&more);
+        if !facts[index].has_range_of(&old) && !implies_guards(instance, &facts) {
+            facts[index] = old;
+        }
+    };
+    // The variables take turns, so that a guard on two of them leaves room for both.
+    for trial in trials(instance, values) {
+        for index in open().filter(|&index| values[index].ty == trial.ty) {
+            widen(index, Facts::of_const(trial));
+        }
+    }
+    for index in open() {
+        widen(index, Facts::any(values[index].ty));
+    }
+    for id in instance.ids() {
+        if let Expr::Variable(index) = instance[id] {
+            let is_uniform = instance.guards.contains(&Guard::Hint(Hint::Uniform, id));
+            facts[index].uniformity =
+                if is_uniform { Uniformity::Uniform } else { Uniformity::Varying };
+        }
+    }
+    facts
+}
+
+/// The values at which a guard is likely to stop holding: edges, and the neighbours of each result.
+fn trials(instance: &Instance, values: &[Const]) -> Vec<Const> {
+    let mut trials = Vec::new();
+    for ty in Ty::ALL.into_iter().filter(|&ty| values.iter().any(|value| value.ty == ty)) {
+        trials.extend(edge_values(ty));
+        if ty.is_int() {
+            trials.extend(powers_and_masks(ty));
+        }
+    }
+    for Const { ty, bits } in instance.evaluate(values).into_iter().flatten() {
+        trials.extend([-1, 0, 1].map(|by| Const::new(ty, bits.wrapping_add_signed(by))));
+    }
+    trials
+}
+
+fn implies_guards(instance: &Instance, variables: &[Facts]) -> bool {
+    let mut known: Vec<Option<Facts>> = Vec::new();
+    for id in instance.ids() {
+        let deduce = |op, args: &[ExprId]| {
+            let relation = Relation::by_identity(args);
+            let args: Vec<Facts> =
+                args.iter().map(|arg| known[arg.index()]).collect::<Option<_>>()?;
+            let constants: Option<Vec<Const>> = args.iter().map(Facts::as_const).collect();
+            if let Some(constants) = constants {
+                return evaluate(op, instance.ty(id), &constants).map(Facts::of_const);
+            }
+            let is_defined = !op.is_partial() || facts::is_defined_for(op, instance.ty(id), &args);
+            is_defined.then(|| facts::transfer(op, instance.ty(id), Flags::NONE, &args, relation))
+        };
+        known.push(match &instance[id] {
+            Expr::Variable(index) => Some(variables[*index]),
+            Expr::Const(value) => Some(Facts::of_const(*value)),
+            Expr::Op(op, args) => deduce(*op, args),
+        });
+    }
+    instance.guards.iter().all(|&guard| {
+        let operands = guard.operands();
+        let ends = known[operands[0].index()].zip(known[operands[operands.len() - 1].index()]);
+        matches!(guard, Guard::Hint(..))
+            || ends.is_some_and(|(a, b)| egraph::is_implied(guard, &a, &b))
+    })
+}
+
+impl std::fmt::Display for Case<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let name = |index: usize| &self.instance.variables[index].name;
+        let [left, right] = &self.sides;
+        let left_text = left.show(true, &|index, ty| format!("{}:{ty}", name(index)));
+        write!(out, "{left_text} to {}", right.show(true, &|index, _| name(index).clone()))?;
+        for (index, ty) in left.variables() {
+            if !self.facts[index].has_range_of(&Facts::any(ty)) {
+                write!(out, "; {} {}", name(index), self.facts[index])?;
+            }
+        }
+        Ok(())
+    }
+}
