@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::assume::Assumptions;
 use crate::facts::{Facts, analyze};
-use crate::ir::{Def, Function, Source, Value};
+use crate::ir::{Cfg, Def, Function, Source, Value};
 use crate::sexp::TextError;
 use crate::spirv::{self, Module, ReadError, Unsupported};
 use crate::text;
@@ -73,64 +73,61 @@ impl Survey {
 /// A row for each name of a live value, and for each other live value but a constant.
 fn rows(function: &Function, given: &[(String, Value)]) -> Vec<Row> {
     let cfg = function.cfg();
-    let (live, analysis) = (function.live_values(&cfg), analyze(function, &cfg));
+    let (names, analysis) = (names(function, &cfg, given), analyze(function, &cfg));
+    let mut rows = Vec::new();
+    for value in function.values() {
+        for name in &names[value.index()] {
+            let definition = definition(function, &cfg, value, &names);
+            let (facts, used) = (analysis.everywhere(value), analysis.where_used(value));
+            let where_used = (!used.has_range_of(&facts)).then_some(used);
+            rows.push(Row { name: name.clone(), definition, facts, where_used });
+        }
+    }
+    rows
+}
+
+/// The names that each value is shown under.
+fn names(function: &Function, cfg: &Cfg, given: &[(String, Value)]) -> Vec<Vec<String>> {
+    let live = function.live_values(cfg);
     let mut names: Vec<Vec<String>> = vec![Vec::new(); function.value_count()];
     let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
     for (name, value) in given {
         let is_shown = live[value.index()] || function.as_const(*value).is_some();
         if is_shown && names[value.index()].first() != Some(name) {
             // A variable has a value for each assignment.
-            let count = counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
-            names[value.index()].push(if *count == 1 {
-                name.clone()
-            } else {
-                format!("{name}#{count}")
-            });
+            let count = *counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            let name = if count == 1 { name.clone() } else { format!("{name}#{count}") };
+            names[value.index()].push(name);
         }
     }
-    let unnamed = function
-        .values()
-        .filter(|&value| live[value.index()] && function.as_const(value).is_none());
-    for (value, number) in
-        unnamed.filter(|value| names[value.index()].is_empty()).zip(1..).collect::<Vec<_>>()
-    {
-        names[value.index()].push(format!("%{number}"));
+    let mut unnamed = 0;
+    for (value, names) in function.values().zip(&mut names) {
+        if names.is_empty() && live[value.index()] && function.as_const(value).is_none() {
+            unnamed += 1;
+            names.push(format!("%{unnamed}"));
+        }
     }
-    let reference = |value: Value| match function.as_const(value) {
+    names
+}
+
+fn definition(function: &Function, cfg: &Cfg, value: Value, names: &[Vec<String>]) -> String {
+    let (head, args) = match &function[value] {
+        Def::Const(constant) => return constant.to_string(),
+        Def::Node(node) => (node.op.name(), node.args.to_vec()),
+        Def::Leaf(leaf) => {
+            let leaf = &function.leaves[leaf.index()];
+            let kind = match leaf.source {
+                Source::Opaque(_) => "input",
+                Source::Phi(_) => "phi",
+                Source::Lanes(..) => "lanes",
+                Source::Undefined => "undefined",
+            };
+            (kind, function.reachable_inputs(leaf, cfg).map(|id| function[id].value).collect())
+        }
+    };
+    let reference = |arg: Value| match function.as_const(arg) {
         Some(constant) => constant.to_string(),
-        None => names[value.index()].first().cloned().unwrap_or_default(),
+        None => names[arg.index()].first().cloned().unwrap_or_default(),
     };
-    let applied = |head: &str, args: &mut dyn Iterator<Item = Value>| {
-        args.fold(head.to_owned(), |text, arg| text + " " + &reference(arg))
-    };
-    let mut rows = Vec::new();
-    for value in function.values().filter(|value| !names[value.index()].is_empty()) {
-        let definition = match &function[value] {
-            Def::Const(constant) => constant.to_string(),
-            Def::Node(node) => applied(node.op.name(), &mut node.args.iter().copied()),
-            Def::Leaf(leaf) => {
-                let leaf = &function.leaves[leaf.index()];
-                let kind = match leaf.source {
-                    Source::Opaque(_) => "input",
-                    Source::Phi(_) => "phi",
-                    Source::Lanes(..) => "lanes",
-                    Source::Undefined => "undefined",
-                };
-                applied(
-                    kind,
-                    &mut function.reachable_inputs(leaf, &cfg).map(|id| function[id].value),
-                )
-            }
-        };
-        let facts = analysis.everywhere(value);
-        let where_used = Some(analysis.where_used(value)).filter(|used| !used.has_range_of(&facts));
-        let row = |name: &String| Row {
-            name: name.clone(),
-            definition: definition.clone(),
-            facts,
-            where_used,
-        };
-        rows.extend(names[value.index()].iter().map(row));
-    }
-    rows
+    args.into_iter().fold(head.to_owned(), |text, arg| text + " " + &reference(arg))
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Assumptions, DeviceLimits, Entry, Kind, Number};
-use crate::sexp::{Position, TextError};
+use crate::sexp::{self, Position, TextError};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,7 +44,7 @@ struct Device {
 impl Assumptions {
     /// Reads the text of an assumption file.
     pub fn parse(text: &str) -> Result<Self, TextError> {
-        let text = crate::sexp::normalized(text);
+        let text = sexp::normalized(text);
         let at = |offset: usize| Position::of_offset(&text, offset);
         let file: File = toml::from_str(&text).map_err(|error| {
             at(error.span().map_or(0, |span| span.start)).error(error.message().trim_end())
@@ -66,9 +66,8 @@ impl Assumptions {
         for (kind, title, table) in tables {
             let start = table.span().start;
             let entry = table.into_inner().into_entry(kind, title);
-            assumptions
-                .entries
-                .push(entry.map_err(|cause| at(start).error(format!("this {title} {cause}")))?);
+            let entry = entry.map_err(|cause| at(start).error(format!("this {title} {cause}")))?;
+            assumptions.entries.push(entry);
         }
         if let Some(device) = file.device {
             let limits = device.get_ref().limits();
@@ -122,21 +121,24 @@ impl Table {
     fn check_selectors(&self, kind: Kind) -> Result<(), &'static str> {
         let is_located = matches!(kind, Kind::Input | Kind::Attribute);
         let is_anonymous = self.name.as_deref().is_none_or(str::is_empty);
-        Err(match () {
-            _ if is_located && self.set.or(self.binding).is_some() => {
-                "cannot have a `set` or a `binding`"
-            }
-            _ if !is_located && self.location.is_some() => "cannot have a `location`",
-            _ if kind != Kind::Uniform && self.offset.is_some() => "cannot have an `offset`",
-            _ if self.set.is_some() && self.binding.is_none() => "has a `set` but no `binding`",
-            _ if is_anonymous && is_located && self.location.is_none() => {
-                "needs a `name` or a `location`"
-            }
-            _ if is_anonymous && !is_located && self.binding.is_none() => {
-                "needs a `name` or a `binding`"
-            }
-            _ => return Ok(()),
-        })
+        let mistakes = [
+            (
+                is_located && self.set.or(self.binding).is_some(),
+                "cannot have a `set` or a `binding`",
+            ),
+            (!is_located && self.location.is_some(), "cannot have a `location`"),
+            (kind != Kind::Uniform && self.offset.is_some(), "cannot have an `offset`"),
+            (self.set.is_some() && self.binding.is_none(), "has a `set` but no `binding`"),
+            (
+                is_anonymous && is_located && self.location.is_none(),
+                "needs a `name` or a `location`",
+            ),
+            (
+                is_anonymous && !is_located && self.binding.is_none(),
+                "needs a `name` or a `binding`",
+            ),
+        ];
+        mistakes.into_iter().find(|&(is_made, _)| is_made).map_or(Ok(()), |(_, cause)| Err(cause))
     }
 }
 

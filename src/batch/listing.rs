@@ -1,10 +1,9 @@
 //! A shader's code as short text, for the before and after view of a report.
 
-use rspirv::spirv::GlslStd450Op;
 use rustc_hash::FxHashMap;
 
 use crate::files;
-use crate::spirv::{self, Id, Inst, Module, Op, Operand};
+use crate::spirv::{self, Glsl, Id, Inst, Module, Op, Operand};
 
 /// Keeps a page about thousands of shaders small enough to open.
 const MAX_LINES: usize = 600;
@@ -74,14 +73,14 @@ impl Speller {
     }
 
     fn line(&self, inst: &Inst) -> Option<String> {
+        if matches!(inst.op, Op::Line | Op::NoLine | Op::Variable) {
+            return None;
+        }
         let is_glsl = inst.op == Op::ExtInst && Some(inst.word(0)) == self.glsl;
-        let (mut line, skipped) = match GlslStd450Op::from_u32(inst.word(1)).filter(|_| is_glsl) {
-            _ if matches!(inst.op, Op::Line | Op::NoLine | Op::Variable) => return None,
-            Some(op) => (format!("{op:?}"), 2),
-            None => match inst.foreign_opcode {
-                Some(opcode) => (format!("Op{opcode}"), 0),
-                None => (format!("{:?}", inst.op), 0),
-            },
+        let (mut line, skipped) = match (Glsl::from_u32(inst.word(1)), inst.foreign_opcode) {
+            (Some(op), _) if is_glsl => (format!("{op:?}"), 2),
+            (_, Some(opcode)) => (format!("Op{opcode}"), 0),
+            _ => (format!("{:?}", inst.op), 0),
         };
         for operand in inst.operands.iter().skip(skipped) {
             line.push(' ');

@@ -63,8 +63,9 @@ impl Selector<'_> {
         let node = ir.as_node(core)?;
         let plain =
             || (Form::Plain(node.op), node.args.iter().map(|&arg| self.input(arg)).collect());
-        let fusion = self.sharing[core.index()].fused.and_then(|at| self.fusion(node, at));
-        let inner = self.sharing[core.index()].fused.and_then(|at| ir.as_node(node.args[at]));
+        let fused = self.sharing[core.index()].fused;
+        let fusion = fused.and_then(|at| self.fusion(node, at));
+        let inner = fused.and_then(|at| ir.as_node(node.args[at]));
         let parts = [clamp, scaling, inner].into_iter().flatten();
         let (form, inputs) = fusion.unwrap_or_else(plain);
         Some(Instruction {

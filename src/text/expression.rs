@@ -41,10 +41,8 @@ impl<'a> Scope<'a> {
         let is_bad = |&&(name, block, _): &&(&str, BlockId, Position)| {
             cfg.is_reachable(block) && !cfg.dominates(self.names[name].1, block)
         };
-        self.crossings.iter().find(is_bad).map_or(Ok(()), |(name, _, at)| {
-            Err(at
-                .error(format!("control can get here without passing the definition of `{name}`")))
-        })
+        let Some((name, _, at)) = self.crossings.iter().find(is_bad) else { return Ok(()) };
+        Err(at.error(format!("control can get here without passing the definition of `{name}`")))
     }
 
     /// Reads an expression. A literal without a type of its own gets `expected`.

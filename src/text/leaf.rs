@@ -89,14 +89,14 @@ pub fn read_lane_op(sexp: &Sexp) -> Result<(LaneOp, Uniformity, &[Sexp]), TextEr
     Ok(match sexp.form() {
         Some(("shuffle", inputs @ [_, ..])) => (LaneOp::Shuffle, Uniformity::Varying, inputs),
         Some(("broadcast", inputs @ [_, ..])) => (LaneOp::Shuffle, Uniformity::Uniform, inputs),
-        Some((kind @ ("reduce" | "scan" | "exclusive-scan"), [name, inputs @ ..]))
-            if inputs.len() == 1 =>
-        {
-            match kind {
-                "reduce" => (LaneOp::Reduce(combining(name)?), Uniformity::Uniform, inputs),
-                "scan" => (LaneOp::Reduce(combining(name)?), Uniformity::Varying, inputs),
-                _ => (LaneOp::ExclusiveScan(combining(name)?), Uniformity::Varying, inputs),
-            }
+        Some(("reduce", [name, inputs @ ..])) if inputs.len() == 1 => {
+            (LaneOp::Reduce(combining(name)?), Uniformity::Uniform, inputs)
+        }
+        Some(("scan", [name, inputs @ ..])) if inputs.len() == 1 => {
+            (LaneOp::Reduce(combining(name)?), Uniformity::Varying, inputs)
+        }
+        Some(("exclusive-scan", [name, inputs @ ..])) if inputs.len() == 1 => {
+            (LaneOp::ExclusiveScan(combining(name)?), Uniformity::Varying, inputs)
         }
         _ => {
             return Err(sexp.error(

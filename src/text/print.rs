@@ -131,12 +131,8 @@ impl<'a> Printer<'a> {
                 Item::Leaf(value) => shows_effect |= self.write_leaf(value),
                 Item::Operation(value) => self.write_needed_for(value),
                 Item::Output(id) => {
-                    let name = self
-                        .given
-                        .outputs
-                        .get(&id)
-                        .cloned()
-                        .unwrap_or_else(|| format!("out{}", id.0));
+                    let given = self.given.outputs.get(&id).cloned();
+                    let name = given.unwrap_or_else(|| format!("out{}", id.0));
                     let value = self.used(id);
                     self.text += &format!("(output {name} {value})\n");
                     shows_effect = true;
@@ -146,7 +142,11 @@ impl<'a> Printer<'a> {
         if shape.has_effects && !shows_effect {
             self.text += "(effect)\n";
         }
-        let exit = match &shape.exit {
+        self.write_exit(&shape.exit);
+    }
+
+    fn write_exit(&mut self, exit: &Exit) {
+        let statement = match exit {
             Exit::Leave => return,
             Exit::Jump(next) => format!("(jump {})\n", self.block_name(*next)),
             Exit::Branch { condition, if_true, if_false } => {
@@ -162,7 +162,7 @@ impl<'a> Printer<'a> {
                 format!("(switch {} {}{cases})\n", self.used(*selector), self.block_name(*default))
             }
         };
-        self.text += &exit;
+        self.text += &statement;
     }
 
     /// Tells whether the statement counts as an effect.
@@ -253,10 +253,7 @@ impl<'a> Printer<'a> {
     }
 
     fn block_name(&self, block: BlockId) -> String {
-        self.given
-            .blocks
-            .get(block.index())
-            .cloned()
-            .unwrap_or_else(|| format!("block.{}", block.0))
+        let given = self.given.blocks.get(block.index()).cloned();
+        given.unwrap_or_else(|| format!("block.{}", block.0))
     }
 }

@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
-use crate::common::{Run, Scratch, repository};
+use crate::common::{Run, SATURA, Scratch, repository};
 use crate::verify::{json as parse, rules};
 
 /// Runs `satura rules` with arguments that hold no spaces.
@@ -232,7 +232,7 @@ fn explain_writes_whole_e_graphs() {
 /// Runs each `$` line of the console blocks of a page. The lines after it must start lines of the output.
 fn run_page(page: &str) {
     let scratch = Scratch::new();
-    let program = std::path::Path::new(env!("CARGO_BIN_EXE_satura"));
+    let program = std::path::Path::new(SATURA);
     let inherited = env::var_os("PATH").unwrap();
     let path =
         [program.parent().unwrap().to_owned()].into_iter().chain(env::split_paths(&inherited));

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, SATURA, Scratch};
 
 /// Runs `satura rules` with a cache of its own.
 pub fn rules(scratch: &Scratch, arguments: &[&str]) -> Run {
-    let mut command = scratch.command(env!("CARGO_BIN_EXE_satura"));
+    let mut command = scratch.command(SATURA);
     Run::of(command.env("XDG_CACHE_HOME", scratch.path("cache")).arg("rules").args(arguments))
 }
 

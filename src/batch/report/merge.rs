@@ -72,8 +72,8 @@ impl Report {
     /// The first shard of the run that this report lacks.
     pub fn missing_shard(&self) -> Option<Shard> {
         let count = self.shards.iter().map(|shard| shard.count).max()?;
-        let all =
-            (1..=count.get()).filter_map(NonZeroUsize::new).map(|index| Shard { index, count });
-        all.into_iter().find(|shard| self.shards.binary_search(shard).is_err())
+        let indices = (1..=count.get()).filter_map(NonZeroUsize::new);
+        let mut all = indices.map(|index| Shard { index, count });
+        all.find(|shard| self.shards.binary_search(shard).is_err())
     }
 }
