@@ -25,6 +25,9 @@ const PATIENCE: u64 = 16;
 const FIRST_STEPS: u64 = 30_000;
 const MOST_STEPS: u64 = 8_000_000;
 const MEAN_STEPS: u64 = 6_000;
+/// The odds of a false alarm are below 1 in 20,000 at each look, and 1 in 100 at the last.
+const EVIDENCE: f64 = 10.0;
+const LAST_EVIDENCE: f64 = 4.7;
 
 const SIDES: [&str; 2] = ["the original", "the new module"];
 
@@ -110,29 +113,30 @@ impl Judge<'_> {
         let wanted = u64::from(self.settings.runs);
         let is_specializable = self.modules.iter().any(|module| is_specializable(module));
         for batch in 0.. {
-            // Batches take turns: default constants, other constants, and twice variations of a run.
+            // Batches take turns: default constants, other constants, then two of variations.
             let parent = progress.explorer.suggest(self.settings.seed).filter(|_| batch % 4 >= 2);
             let seed = (is_specializable && batch % 2 == 1).then(|| mix(self.settings.seed, batch));
             let specialization = parent.map_or(seed, |parent| parent.specialization);
             let mut specialized = specialization.and_then(|seed| self.specialized(seed, limits));
             let pair = specialized.as_mut().unwrap_or(default);
-            let left = wanted.checked_sub(progress.runs.total).filter(|&left| left > 0);
-            let wrong = (0..left.map_or(BATCH, |left| left.min(BATCH))).find_map(|_| {
-                let run = progress.runs.total;
-                let recipe = parent.map_or(Recipe::fresh(self.settings.seed, run), |parent| {
-                    parent.recipe.varied(run)
-                });
-                self.once(pair, limits, Example { recipe, specialization }, progress)
-            });
-            if wrong.is_some() {
-                return wrong;
+            let first = progress.runs.total;
+            let end = if first < wanted { wanted.min(first + BATCH) } else { first + BATCH };
+            for run in first..end {
+                let recipe = match parent {
+                    Some(parent) => parent.recipe.varied(run),
+                    None => Recipe::fresh(self.settings.seed, run),
+                };
+                let wrong = self.once(pair, limits, Example { recipe, specialization }, progress);
+                if wrong.is_some() {
+                    return wrong;
+                }
             }
             let Runs { total, ordinary, outside_tolerance, judged, .. } = progress.runs;
             let effort = (total / wanted).max(progress.steps / (wanted * MEAN_STEPS));
             let evidence = evidence_of_excess(outside_tolerance, ordinary);
             let is_last = effort >= PATIENCE;
-            // The odds of a false alarm are below 1 in 20,000 at each look, and 1 in 100 at the last.
-            if evidence > if is_last { 4.7 } else { 10.0 } && progress.first_miss.is_some() {
+            let needed = if is_last { LAST_EVIDENCE } else { EVIDENCE };
+            if evidence > needed && progress.first_miss.is_some() {
                 return progress.first_miss.take();
             }
             let is_thin = judged * 16 < wanted || batch == 0 && wanted > BATCH;
@@ -181,9 +185,10 @@ impl Judge<'_> {
 
 /// Runs that found no difference show something only if some of them were judged.
 fn without_difference(runs: &Runs) -> Finding {
-    let reason = if runs.judged > 0 {
+    if runs.judged > 0 {
         return Finding::Same;
-    } else if runs.unfinished * 2 > runs.total {
+    }
+    let reason = if runs.unfinished * 2 > runs.total {
         "the original does not finish"
     } else if runs.undefined * 2 > runs.total {
         "the original has undefined behaviour on these inputs"

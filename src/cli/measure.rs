@@ -122,10 +122,10 @@ fn summary(comparison: &Comparison) -> String {
     }
     let radv = RADV_LINES.iter().map(|&name| Some((name, statistics.get(name)?)));
     let all = || statistics.iter().map(|(name, change)| (name.as_str(), change)).collect();
-    text += &terminal::table(&radv.collect::<Option<Vec<_>>>().unwrap_or_else(all), 0);
+    text += &terminal::table(&radv.collect::<Option<Vec<_>>>().unwrap_or_else(all));
     if !folders.is_empty() {
         let rows: Vec<_> = folders.iter().map(|(name, change)| (name.as_str(), change)).collect();
-        text += &format!("\n{headline} by folder\n{}", terminal::table(&rows, 0));
+        text += &format!("\n{headline} by folder\n{}", terminal::table(&rows));
     }
     for (title, sign) in [("helped", -1.0), ("hurt", 1.0)] {
         let extremes = comparison.largest_moves(sign).into_iter().take(EXTREMES);

@@ -84,7 +84,7 @@ pub fn summary(totals: &Totals) -> String {
     if *failed == totals.shaders {
         return text;
     }
-    text += &terminal::table(&[("cost", cost), ("bytes", bytes)], 0);
+    text += &terminal::table(&[("cost", cost), ("bytes", bytes)]);
     let share = totals.lifted_percent;
     text += &format!(
         "{lifted} of {arithmetic} arithmetic instructions ({share:.1}%) reached the e-graph\n"

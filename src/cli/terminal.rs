@@ -105,13 +105,13 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A table in the manner of shader-db, one line for each figure.
-pub fn table(rows: &[(&str, &Change)], decimals: usize) -> String {
+pub fn table(rows: &[(&str, &Change)]) -> String {
     let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let heading = "      before       after    total  geomean  helped   hurt";
     let line = |(name, change): &(&str, &Change)| {
         let Change { before, after, total_percent, geomean_percent, helped, hurt } = change;
         format!(
-            "{name:width$}{before:12.decimals$}{after:12.decimals$}\
+            "{name:width$}{before:12.0}{after:12.0}\
              {total_percent:+8.2}%{geomean_percent:+8.2}%{helped:8}{hurt:7}\n"
         )
     };

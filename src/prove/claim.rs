@@ -6,7 +6,7 @@ use super::verdict::{Counterexample, Fault};
 use crate::ir::{Const, Op, Ty};
 use crate::rules::{Expr, Guard, Instance, Kind};
 
-/// The error that tells a false rule over the reals from rounding, relative to the largest value met.
+/// Tells a false rule over the reals from rounding. It is relative to the largest value met.
 const TOLERANCE: f64 = 1.0 / 1024.0;
 
 /// The sense in which two sides are compared.
@@ -25,7 +25,7 @@ pub struct Claim<'a> {
     pub applies: Term,
     /// The claim is false here.
     pub broken: Term,
-    /// The evaluator can tell that the claim is false here. Only rounding makes this differ from `broken`.
+    /// The evaluator finds the claim false here. Only rounding makes this differ from `broken`.
     pub seen_broken: Term,
     faults: Vec<(Fault, Term)>,
     /// The results of each side, the evaluator's first.
@@ -54,7 +54,7 @@ impl<'a> Claim<'a> {
         Some(Self { instance, formula, types, applies, broken, seen_broken, faults, results })
     }
 
-    /// Describes what goes wrong at `values`. `otherwise` is for faults that the evaluator cannot see.
+    /// What goes wrong at `values`. `otherwise` is for faults that the evaluator cannot see.
     pub fn counterexample(&self, values: &[Const], otherwise: Fault) -> Counterexample {
         let value = |term| Evaluator::new(&self.formula, term).value(values);
         let seen = self.faults.iter().find(|&&(_, term)| value(term) == Some(Const::bool(true)));
@@ -204,7 +204,7 @@ impl<'a> Builder<'a> {
         self.formula.any(escapes)
     }
 
-    /// Whether running every operation of `side`, in both arms of each select, is undefined behaviour.
+    /// Whether any operation of `side`, in either arm of a select, has undefined behaviour.
     fn traps(&mut self, side: Term) -> Term {
         let f = &mut self.formula;
         let mut risky = f.cone(&[side]);

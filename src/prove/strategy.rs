@@ -131,7 +131,8 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Fixes one integer to each count, power of two and low mask in turn, if no other value can break the rule.
+    /// Fixes one integer to each count, power of two and low mask in turn, if no other value can
+    /// break the rule.
     fn prove_by_cases(&mut self) -> Result<bool, Stop> {
         let claim = self.claim;
         for (index, &ty) in claim.types.iter().enumerate().filter(|(_, ty)| ty.is_int()) {

@@ -18,7 +18,7 @@ pub enum Numbers {
     Real,
 }
 
-/// `root` without [`Kind::Defined`] and derived operations. Where a term was undefined, its value is arbitrary.
+/// `root` without [`Kind::Defined`] and derived operations. An undefined value becomes arbitrary.
 pub fn lower(formula: &mut Formula, root: Term, numbers: Numbers) -> Term {
     let always = formula.truth(true);
     let mut defined = vec![always; root.index() + 1];

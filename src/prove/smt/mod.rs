@@ -13,7 +13,7 @@ use crate::ir::{Op, Ty};
 /// How much of the arithmetic the solver sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Theory {
-    /// Costly operations are uninterpreted functions, which is enough for most rules that only move them.
+    /// Costly operations are uninterpreted, which is enough for most rules that only move them.
     Abstract,
     /// Order and integer arithmetic alone, in linear or nonlinear integer arithmetic.
     Ordinal,

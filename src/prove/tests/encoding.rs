@@ -30,7 +30,7 @@ fn departures(formula: &mut Formula, op: Op, ty: Ty, args: &[Const]) -> [Term; 2
     [formula.op(Op::Xor, [defined, should_be]), formula.not(agrees)]
 }
 
-/// Whether the encoding is the evaluator's on every case. An uninterpreted operation has only a domain.
+/// Whether the encoding agrees on every case. An uninterpreted operation has only a domain.
 fn agrees(solver: &mut Solver, op: Op, ty: Ty, cases: &[Vec<Const>]) -> bool {
     let mut formula = Formula::default();
     let both: Vec<_> = cases.iter().map(|args| departures(&mut formula, op, ty, args)).collect();

@@ -10,7 +10,7 @@ use crate::prove::{Sampler, edge_values, powers_and_masks};
 use crate::research::tree::Tree;
 use crate::rules::{Expr, ExprId, Guard, Hint, Instance, Kind};
 
-/// The choices of constants that are tried for each instance, and the draws that may go into finding them.
+/// The choices of constants that are tried for each instance, and the most draws to find them.
 const CASES: usize = 8;
 const DRAWS: usize = 4000;
 

@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The chosen expression of `class`, down to the values of the input. `new` gets the classes on the way.
+    /// The chosen expression of `class`, down to input values. `new` gets the classes on the way.
     fn after(&self, class: ClassId, room: &mut usize, new: &mut Vec<ClassId>) -> Tree {
         let (ty, member) = &self.graph.chosen[&class];
         let values = self.graph.values.get(&class).map_or(&[][..], Vec::as_slice);

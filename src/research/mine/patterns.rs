@@ -12,7 +12,7 @@ const MAX_SIZE: usize = 3;
 /// An expression, with what is known of its variables.
 pub type Pattern = (Tree, Vec<Condition>);
 
-/// The varying expressions of `function` whose inner operations have no other user, so that they would go too.
+/// The varying expressions whose inner operations have no other user, and so would go with them.
 pub fn patterns(function: &Function) -> Vec<Pattern> {
     let cfg = function.cfg();
     let (live, analysis) = (function.live_values(&cfg), facts::analyze(function, &cfg));

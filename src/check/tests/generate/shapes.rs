@@ -1,10 +1,10 @@
 //! The expressions that the generator builds with: plain operations, and shapes that rules match.
 //!
 //! Every part has the type of the whole, except that a comparison gives booleans and
-//! `(via TYPE E)` converts `E` from a type: `int`, `float`, `narrow`, `wide` or `same`, the outermost.
-//! A letter stands for one value throughout its shape: `x y z w` any, `b` a boolean, `c d` constants,
-//! `k j` constants below the width, `m` a low mask, `p` a power of two. `top` is the width less one.
-//! The operands of `(sorted OP ..)` end in two constants, in ascending order.
+//! `(via TYPE E)` converts `E` from a type: `int`, `float`, `narrow`, `wide` or `same`, the
+//! outermost. A letter stands for one value throughout its shape: `x y z w` any, `b` a boolean,
+//! `c d` constants, `k j` constants below the width, `m` a low mask, `p` a power of two. `top` is
+//! the width less one. The operands of `(sorted OP ..)` end in two constants, in ascending order.
 
 pub const INTEGERS: &str = "
 (IAdd x y) (ISub x y) (IMul x y) (IAdd x c) (IMul x c) (ISub c x) (SNegate x) (Not x) (IMul x p)
