@@ -96,7 +96,7 @@ pub fn normalized(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// Reads all top-level lists of `text`. A `;` starts a comment.
+/// Reads all top-level lists of `text`. A `;` starts a comment, and lines end with LF, CRLF or CR.
 pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
     let mut forms = Vec::new();
     // The current form with plain spacing, and where each list and atom of it starts.
@@ -104,24 +104,27 @@ pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
     let mut starts = Vec::new();
     let mut open = Vec::new();
     let mut in_atom = false;
-    for (at, character) in significant_characters(text) {
+    let text = text.trim_start_matches('\u{feff}');
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    for (at, character) in lines.zip(1..).flat_map(significant_characters) {
         let was_in_atom = std::mem::take(&mut in_atom);
         match character {
-            _ if character.is_whitespace() => form.push(' '),
+            // The parser is slow, so it gets only the spaces that part atoms.
+            _ if character.is_whitespace() => form.extend(was_in_atom.then_some(' ')),
             '(' if open.len() == MAX_DEPTH => {
                 return Err(at.error(format!("nested deeper than the limit of {MAX_DEPTH}")));
             }
             '(' => {
                 open.push(at);
                 starts.push(at);
-                form.push_str(" (");
+                form.push_str(if was_in_atom { " (" } else { "(" });
             }
             ')' => {
                 let start = open.pop().ok_or_else(|| at.error("this `)` closes nothing"))?;
-                form.truncate(form.trim_end().len());
-                form.push_str(") ");
+                form.truncate(form.trim_end_matches(' ').len());
+                form.push(')');
                 if open.is_empty() {
-                    let tree = plain::parser::parse_str(form.trim());
+                    let tree = plain::parser::parse_str(&form);
                     let tree = tree.map_err(|error| start.error(error.to_string()))?;
                     forms.push(locate(tree, &mut starts.drain(..)));
                     form.clear();
@@ -141,14 +144,10 @@ pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
     open.pop().map_or(Ok(forms), |at| Err(at.error("this `(` is never closed")))
 }
 
-/// The characters outside comments. Lines end with LF, CRLF or CR.
-fn significant_characters(text: &str) -> impl Iterator<Item = (Position, char)> {
-    let text = text.trim_start_matches('\u{feff}');
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    lines.zip(1..).flat_map(|(text, line)| {
-        let code = text.chars().take_while(|&character| character != ';').chain([' ']);
-        code.zip(1..).map(move |(character, column)| (Position { line, column }, character))
-    })
+/// The characters of a line before its comment, and a space for its end.
+fn significant_characters((text, line): (&str, usize)) -> impl Iterator<Item = (Position, char)> {
+    let code = text.split_once(';').map_or(text, |(code, _)| code).chars().chain([' ']);
+    code.zip(1..).map(move |(character, column)| (Position { line, column }, character))
 }
 
 fn locate(tree: plain::Sexp, starts: &mut impl Iterator<Item = Position>) -> Sexp {

@@ -41,7 +41,7 @@ pub struct Row {
 
 impl Survey {
     pub fn of_spirv(bytes: &[u8], assumptions: &Assumptions) -> Result<Self, SurveyError> {
-        let module = Module::read(&spirv::words_of(bytes)?)?;
+        let module = Module::from_bytes(bytes)?;
         let mut survey = Self::default();
         for mut named in spirv::lift_module(module, assumptions)? {
             survey.assumed.append(&mut named.lifted.assumed);

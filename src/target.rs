@@ -1,6 +1,7 @@
 //! Cost tables of GPUs. A target changes what is cheap, never what is correct.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -122,11 +123,15 @@ impl Target {
 
     /// One of `gcn5`, `rdna2`, `rdna3`, `rdna4` and `generic`.
     pub fn builtin(name: &str) -> Result<Self, UnknownName> {
-        let text = BUILTIN.iter().find(|(known, _)| *known == name);
-        text.and_then(|(_, text)| Self::parse(text).ok()).ok_or_else(|| UnknownName {
-            what: "built-in target",
-            name: name.to_owned(),
-            choices: BUILTIN.map(|(name, _)| name).join(", "),
+        static PARSED: [OnceLock<Option<Target>>; BUILTIN.len()] =
+            [const { OnceLock::new() }; BUILTIN.len()];
+        let parsed = |at: usize| PARSED[at].get_or_init(|| Self::parse(BUILTIN[at].1).ok()).clone();
+        BUILTIN.iter().position(|(known, _)| *known == name).and_then(parsed).ok_or_else(|| {
+            UnknownName {
+                what: "built-in target",
+                name: name.to_owned(),
+                choices: BUILTIN.map(|(name, _)| name).join(", "),
+            }
         })
     }
 

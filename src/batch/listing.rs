@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use crate::files;
-use crate::spirv::{self, Glsl, Id, Inst, Module, Op, Operand};
+use crate::spirv::{Glsl, Id, Inst, Module, Op, Operand};
 
 /// Keeps a page about thousands of shaders small enough to open.
 const MAX_LINES: usize = 600;
 
 /// The function bodies of a SPIR-V module, or the text of any other file.
 pub fn of(bytes: &[u8]) -> String {
-    match spirv::words_of(bytes).and_then(|words| Module::read(&words)) {
+    match Module::from_bytes(bytes) {
         Ok(module) => shortened(Speller::new(&module).lines(&module)),
         Err(_) => shortened(files::decode_text(bytes).unwrap_or_default().lines().map(Into::into)),
     }
@@ -98,7 +98,7 @@ impl Speller {
 }
 
 fn number(ty: &Inst, constant: &Inst) -> String {
-    let bits = u64::from(constant.word(0)) | u64::from(constant.word(1)) << 32;
+    let bits = constant.number(0);
     let is_signed = ty.word(1) != 0;
     match (ty.op, ty.word(0)) {
         (Op::TypeFloat, 16) => format!("{:?}", half::f16::from_bits(bits as u16)),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Cache, Change, Pool, PoolError};
+use super::{Cache, Change, Digest, Pool, PoolError, digest};
 use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
 use crate::files::{self, Pair};
 
@@ -149,4 +149,10 @@ fn by_folder(shaders: &[Measured], statistic: &str) -> BTreeMap<String, Change> 
     changes(shaders.iter().filter_map(|shader| {
         Some((shader.name.split_once('/')?.0, *shader.statistics.get(statistic)?))
     }))
+}
+
+/// Differs between any two compilers, and between releases that could build other pipelines.
+pub fn driver_fingerprint(driver: &Driver) -> Digest {
+    let Identity { device, driver, build } = &driver.identity;
+    digest([env!("CARGO_PKG_VERSION").as_bytes(), device.as_bytes(), driver.as_bytes(), build])
 }

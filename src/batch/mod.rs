@@ -16,7 +16,7 @@ mod wgsl;
 pub use cache::{Cache, Digest, digest, hex};
 pub use change::Change;
 pub use format::Format;
-pub use measure::{Comparison, Meter};
+pub use measure::{Comparison, Meter, driver_fingerprint};
 pub use plan::{Plan, Shard};
 pub use pool::{Panicked, Pool, PoolError, Progress, catch_panic};
 pub use report::{Report, ReportFormat, Settings, Shader, Totals};

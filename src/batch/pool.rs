@@ -37,9 +37,6 @@ impl Pool<'_> {
         size: impl Fn(&T) -> u64,
         work: impl Fn(&T) -> R + Sync,
     ) -> Result<Vec<Result<R, Panicked>>, PoolError> {
-        let threads = self.threads.or(thread::available_parallelism().ok());
-        let threads = threads.map_or(1, NonZeroUsize::get).min(items.len()).max(1);
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         let mut order: Vec<usize> = (0..items.len()).collect();
         order.sort_by_cached_key(|&index| Reverse(size(&items[index])));
         let progress = self.progress;
@@ -49,10 +46,21 @@ impl Pool<'_> {
             progress.advance();
             (index, result)
         };
-        let mut results: Vec<_> =
-            builder.build()?.install(|| order.into_iter().par_bridge().map(attempt).collect());
+        // Starting a thread takes as long as a small shader.
+        let mut results: Vec<_> = match order[..] {
+            [only] => vec![attempt(only)],
+            _ => self
+                .threads(items.len())?
+                .install(|| order.into_iter().par_bridge().map(attempt).collect()),
+        };
         results.sort_unstable_by_key(|&(index, _)| index);
         Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn threads(&self, items: usize) -> Result<rayon::ThreadPool, PoolError> {
+        let count = self.threads.or_else(|| thread::available_parallelism().ok());
+        let count = count.map_or(1, NonZeroUsize::get).min(items).max(1);
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build()?)
     }
 }
 

@@ -26,7 +26,7 @@ use self::judge::{Finding, Judge, Tally};
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
 use crate::assume::Assumptions;
 use crate::files::{self, Pair};
-use crate::spirv::{Inst, Module, words_of};
+use crate::spirv::{Inst, Module};
 
 pub const DEFAULT_RUNS: u32 = 500;
 
@@ -55,7 +55,7 @@ pub fn check_files(pair: &Pair, settings: &Settings) -> Result<Report, String> {
 
 fn read(path: &Path) -> Result<(Module, Vec<u8>), String> {
     let bytes = files::read(path).map_err(|error| error.to_string())?;
-    let module = words_of(&bytes).and_then(|words| Module::read(&words));
+    let module = Module::from_bytes(&bytes);
     Ok((module.map_err(|error| format!("{}: {error}", path.display()))?, bytes))
 }
 

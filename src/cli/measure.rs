@@ -6,10 +6,9 @@ use std::time::Duration;
 use super::check::Sides;
 use super::terminal::{self, Threads, counted};
 use super::{Failure, Outcome};
-use crate::batch::{Cache, Comparison, Digest, Meter, digest};
-use crate::driver::{self, Driver};
+use crate::batch::{Cache, Comparison, Meter, driver_fingerprint};
+use crate::driver::{DEFAULT_CHIP, Driver};
 
-const DEFAULT_CHIP: &str = "navi21";
 /// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.
 const RADV_LINES: [&str; 8] = [
     "VALU",
@@ -77,27 +76,12 @@ impl DeviceArguments {
     }
 }
 
-/// The AMD chip that a built-in target models.
-pub fn chip_for(target: &str) -> &'static str {
-    match target {
-        "gcn5" => "vega10",
-        "rdna3" => "navi31",
-        "rdna4" => "gfx1201",
-        _ => DEFAULT_CHIP,
-    }
-}
-
-/// Differs between any two compilers, and between releases that could build other pipelines.
-pub fn fingerprint(driver: &Driver) -> Digest {
-    let driver::Identity { device, driver, build } = &driver.identity;
-    digest([env!("CARGO_PKG_VERSION").as_bytes(), device.as_bytes(), driver.as_bytes(), build])
-}
-
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { sides, device, exclude, cache, json, threads } = arguments;
     let pairs = sides.pairs("measure", &exclude)?;
     let driver = device.open(DEFAULT_CHIP)?;
-    let cache = cache.map(|directory| Cache::open(&directory, fingerprint(&driver))).transpose();
+    let cache =
+        cache.map(|directory| Cache::open(&directory, driver_fingerprint(&driver))).transpose();
     let meter = Meter { driver: &driver, cache: cache.map_err(Failure::input)? };
     let comparison = threads.run(false, |pool| meter.compare(&pairs, pool));
     let comparison = comparison.map_err(Failure::input)?;
@@ -141,6 +125,6 @@ fn summary(comparison: &Comparison) -> String {
 
 #[cfg(feature = "vulkan")]
 pub fn serve(device: String) -> Outcome {
-    driver::serve(device, std::io::stdin(), std::io::stdout()).map_err(Failure::input)?;
+    crate::driver::serve(device, std::io::stdin(), std::io::stdout()).map_err(Failure::input)?;
     Ok(true)
 }

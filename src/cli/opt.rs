@@ -4,14 +4,15 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::measure::{self, DeviceArguments};
+use super::measure::DeviceArguments;
 use super::report::{self, Destination};
 use super::settings::{Configured, OptimizerArguments};
 use super::terminal::{self, Threads};
 use super::{Failure, Outcome};
 use crate::batch::{Cache, Finished, Format, Pipeline, Plan, Report, ReportFormat, Settings};
-use crate::batch::{Pool, Shader, Shard, catch_panic, digest, hex};
-use crate::files;
+use crate::batch::{Pool, Shader, Shard, catch_panic, digest, driver_fingerprint, hex};
+use crate::optimize::Stopwatch;
+use crate::{driver, files};
 
 /// Stands for standard input or output.
 const STREAM: &str = "-";
@@ -54,6 +55,9 @@ pub struct Arguments {
     /// Keep the code before and after in a JSON report, for a page made by `satura report`
     #[arg(long, requires = "report")]
     listings: bool,
+    /// Print the time that each phase took, summed over threads, to standard error
+    #[arg(long)]
+    timings: bool,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -90,7 +94,14 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Finished { shaders, cached, duplicates, cache_error } = finished;
     let report = Report::new(settings, arguments.shard.into_iter().collect(), shaders);
     report.shaders.iter().filter_map(|shader| shader.error.as_ref()).for_each(terminal::error);
-    cache_error.into_iter().for_each(terminal::warning);
+    if let Some(error) = cache_error {
+        terminal::warning(error);
+    }
+    if let Some(stopwatch) = &pipeline.optimizer.options.stopwatch {
+        for (phase, time) in stopwatch.phases() {
+            anstream::eprintln!("{:10.1} ms  {phase}", 1000.0 * time.as_secs_f64());
+        }
+    }
     report::warn_of_unmatched_assumptions(&report);
     if !arguments.quiet {
         let reuse = [(cached, "from the cache"), (duplicates, "duplicates of another input")];
@@ -133,16 +144,19 @@ impl Arguments {
             let path = clash.path.display();
             return Err(Failure::usage(format!("the report {path} would replace a shader")));
         }
-        self.shard.into_iter().for_each(|shard| plan.keep_shard(shard));
+        if let Some(shard) = self.shard {
+            plan.keep_shard(shard);
+        }
         Ok(Work::Files(plan))
     }
 
     fn pipeline(&self) -> Result<(Pipeline, Settings), Failure> {
-        let Configured { optimizer, mut settings, fingerprint } = self.optimizer.configure()?;
-        let open = || self.device.open(measure::chip_for(&settings.target));
+        let Configured { mut optimizer, mut settings, fingerprint } = self.optimizer.configure()?;
+        optimizer.options.stopwatch = self.timings.then(Stopwatch::default);
+        let open = || self.device.open(driver::chip_for(&settings.target));
         let judge = self.keep_if_better.then(open).transpose()?;
         let driver = judge.as_ref().map(|driver| {
-            digest([&measure::fingerprint(driver)[..], &driver.time_limit.as_secs().to_le_bytes()])
+            digest([&driver_fingerprint(driver)[..], &driver.time_limit.as_secs().to_le_bytes()])
         });
         let fingerprint =
             digest([&fingerprint[..], &driver.unwrap_or_default(), &[self.strip_debug.into()]]);

@@ -29,7 +29,7 @@ pub struct OptimizerArguments {
     #[arg(long, value_name = "DIR")]
     rules: Option<PathBuf>,
     /// From 0 to 3: more time for more gain
-    #[arg(long, value_name = "N", default_value_t = Options::default().effort)]
+    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_EFFORT)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
     effort: u8,
 }

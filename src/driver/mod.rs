@@ -143,3 +143,15 @@ impl Driver {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+pub const DEFAULT_CHIP: &str = "navi21";
+
+/// The AMD chip that a built-in target models.
+pub fn chip_for(target: &str) -> &'static str {
+    match target {
+        "gcn5" => "vega10",
+        "rdna3" => "navi31",
+        "rdna4" => "gfx1201",
+        _ => DEFAULT_CHIP,
+    }
+}

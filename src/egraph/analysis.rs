@@ -87,12 +87,17 @@ impl Deduction {
 /// Facts about an operation on these classes, and its value if they are constants.
 fn deduce(egraph: &EGraph, operation: Operation, children: &[Id]) -> (Facts, Option<Const>) {
     let Operation { op, ty, flags, .. } = operation;
-    let known: SmallVec<[&Knowledge; 4]> = children.iter().map(|&id| &egraph[id].data).collect();
-    let constants: Option<SmallVec<[Const; 4]>> = known.iter().map(|each| each.constant).collect();
-    if let Some(result) = constants.and_then(|args| evaluate(op, ty, &args)) {
+    let mut args: SmallVec<[Facts; 4]> = SmallVec::new();
+    let mut constants: SmallVec<[Const; 4]> = SmallVec::new();
+    for known in children.iter().map(|&id| &egraph[id].data) {
+        args.push(known.facts);
+        constants.extend(known.constant);
+    }
+    if constants.len() == args.len()
+        && let Some(result) = evaluate(op, ty, &constants)
+    {
         return (Facts::of_const(result), egraph.analysis.is_usable(ty).then_some(result));
     }
-    let args: SmallVec<[Facts; 4]> = known.iter().map(|each| each.facts).collect();
     let facts = facts::transfer(op, ty, flags, &args, relation(egraph, op, children));
     (facts, egraph.analysis.constant_of(&facts))
 }

@@ -71,7 +71,7 @@ impl<'a> Graph<'a> {
         let entry =
             (self.log.len() < self.log_space).then(|| Application::of(&self.egraph, left, &found));
         let is_new = if is_equality {
-            self.union(left, right, &self.rules.rule(rule).name)
+            self.egraph.union(left, right)
         } else {
             self.refine(left, right, Some(rule))
         };
@@ -85,14 +85,6 @@ impl<'a> Graph<'a> {
     fn refine(&mut self, from: Id, to: Id, rule: Option<RuleId>) -> bool {
         let is_new = from != to && !self.refinements.contains_key(&(from, to));
         is_new && self.refinements.insert((from, to), rule).is_none()
-    }
-
-    fn union(&mut self, first: Id, second: Id, reason: &str) -> bool {
-        if self.egraph.are_explanations_enabled() {
-            self.egraph.union_trusted(first, second, reason)
-        } else {
-            self.egraph.union(first, second)
-        }
     }
 
     /// Whether the two sides may stand in for each other. `None` if not even one way holds.
@@ -190,7 +182,7 @@ impl<'a> Graph<'a> {
         let twins: Vec<ENode> = self.egraph[class].nodes.iter().filter_map(free_twin).collect();
         for twin in twins {
             let added = self.egraph.add(twin);
-            self.union(class, added, "unpin");
+            self.egraph.union(class, added);
         }
         self.credit(None);
     }

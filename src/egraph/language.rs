@@ -14,11 +14,22 @@ pub struct Operation {
     pub pin: Option<BlockId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ENode {
     Const(Const),
     Leaf(Value),
     Op(Operation, SmallVec<[Id; 4]>),
+}
+
+/// egg clones nodes often, and a derived clone would take the children one by one.
+impl Clone for ENode {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Const(constant) => Self::Const(*constant),
+            Self::Leaf(value) => Self::Leaf(*value),
+            Self::Op(operation, children) => Self::Op(*operation, SmallVec::from_slice(children)),
+        }
+    }
 }
 
 impl egg::Language for ENode {

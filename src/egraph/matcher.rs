@@ -92,7 +92,8 @@ impl<'a> Matcher<'a> {
             }
             let operand_type = egraph[children[0]].data.facts.ty();
             let ty = Rule::dispatch_type(operation.op, operation.ty, operand_type);
-            let held: SmallVec<[Heads; 4]> = children.iter().map(|&id| heads(egraph, id)).collect();
+            let mut held = [Heads::default(); 4];
+            held.iter_mut().zip(children).for_each(|(held, &id)| *held = heads(egraph, id));
             let orders = if operation.op.commutes() { 2 } else { 1 };
             for plan in rules.plans(operation.op, ty).iter().filter(|plan| plan.depth >= depth) {
                 self.deepest = self.deepest.max(plan.depth);
@@ -208,8 +209,7 @@ impl<'a> Matcher<'a> {
         let Expr::Op(op, operands) = &plan.instance[expr] else { return None };
         let args = operands.iter().map(|&arg| self.facts(egraph, plan, arg));
         let (args, ty) = (args.collect::<Option<SmallVec<[Facts; 4]>>>()?, plan.instance.ty(expr));
-        let is_same = operands.get(1) == operands.first();
-        let relation = if is_same { Relation::Same } else { Relation::Unrelated };
+        let relation = Relation::by_identity(operands);
         self.deduced[expr.index()] = facts::transfer(*op, ty, Flags::NONE, &args, relation);
         (!Op::is_partial(*op) || facts::is_defined_for(*op, ty, &args)).then_some(())
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 
 use egg::{Id, Language};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::apply::Graph;
 use super::language::{ENode, Operation};
 use super::matcher::is_circular;
 use super::{Application, Stop};
-use crate::facts::{Analysis, Facts};
+use crate::facts::{Analysis, Facts, Relation, transfer};
 use crate::ir::{BlockId, Cfg, Const, Def, Flags, Function, Op, Ty, Value, index_type};
 use crate::rules::RuleId;
 
@@ -47,7 +47,7 @@ pub struct Class {
     pub ty: Ty,
     pub facts: Facts,
     /// Oldest first, and refinements last. A constant is alone, and no member is its own operand.
-    pub members: Vec<Member>,
+    pub members: SmallVec<[Member; 1]>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,10 +64,11 @@ pub struct Saturated {
 }
 
 impl Saturated {
-    /// One class with one member for each live value.
+    /// One class with one member for each live value. `analysis` may be of an earlier form.
     pub fn unchanged(function: &Function, cfg: &Cfg, analysis: &Analysis) -> Self {
         let live = function.live_values(cfg);
         let mut result = Self { class_of: vec![None; live.len()], ..Self::default() };
+        result.classes.reserve(live.iter().filter(|&&is_live| is_live).count());
         for value in function.values().filter(|value| live[value.index()]) {
             let term = match &function[value] {
                 Def::Const(constant) => Term::Const(*constant),
@@ -75,12 +76,22 @@ impl Saturated {
                 Def::Node(node) => Term::Op { op: node.op, flags: node.flags, pin: node.pin },
             };
             let args = function.args(value).iter();
-            let children = args.filter_map(|arg| result.class_of[arg.index()]).collect();
+            let children: SmallVec<[ClassId; 4]> =
+                args.filter_map(|arg| result.class_of[arg.index()]).collect();
+            let facts = match &function[value] {
+                Def::Const(constant) => Facts::of_const(*constant),
+                Def::Node(node) if !analysis.covers(value) => {
+                    let args: SmallVec<[Facts; 4]> =
+                        children.iter().map(|&child| result[child].facts).collect();
+                    transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
+                }
+                _ => analysis.everywhere(value),
+            };
             result.class_of[value.index()] = Some(ClassId::new(result.classes.len()));
             result.classes.push(Class {
                 ty: function.ty(value),
-                facts: analysis.everywhere(value),
-                members: vec![Member { term, children, rule: None }],
+                facts,
+                members: smallvec![Member { term, children, rule: None }],
             });
         }
         result
@@ -91,13 +102,13 @@ impl Saturated {
         let mut classes: Vec<Class> = Vec::with_capacity(egraph.number_of_classes());
         let mut numbers: Vec<Option<ClassId>> = vec![None; egraph.nodes().len()];
         let number = |numbers: &[Option<ClassId>], id: Id| numbers[usize::from(egraph.find(id))];
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(egraph.nodes().len(), FxBuildHasher);
         // egg lists every node that was ever added, each after its operands.
         for (index, (node, &rule)) in egraph.nodes().iter().zip(&graph.origins).enumerate() {
             let class = &egraph[Id::from(index)];
             let id = *numbers[usize::from(class.id)].get_or_insert_with(|| {
                 let facts = class.data.facts;
-                classes.push(Class { ty: facts.ty(), facts, members: Vec::new() });
+                classes.push(Class { ty: facts.ty(), facts, members: SmallVec::new() });
                 ClassId::new(classes.len() - 1)
             });
             let node = node.clone().map_children(|child| egraph.find(child));

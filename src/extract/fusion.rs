@@ -101,7 +101,8 @@ impl Selection<'_> {
 
     fn takes(&self, user: ClassId, modifier: Modifier, operand: ClassId) -> bool {
         use Op::*;
-        let Some(op) = self.form(user).op() else { return false };
+        // A stand-in is no instruction, and its own users mostly take a sign.
+        let Some(op) = self.form(user).op() else { return modifier == Modifier::Negate };
         match modifier {
             Modifier::Negate => takes_float_modifiers(op),
             Modifier::Half => matches!(op, FAdd | FSub | FMul | Fma),

@@ -109,7 +109,7 @@ impl<'a> Graph<'a> {
             };
             let form = |member: &Member| Form {
                 term: member.term,
-                children: member.children.clone(),
+                children: Children::from_slice(&member.children),
                 rule: member.rule,
                 is_original: member.rule.is_none() && member.term != Term::Refine,
                 price: price::of_form(&graph, id, member.term, &member.children),
@@ -181,12 +181,13 @@ impl<'a> Graph<'a> {
     }
 
     fn latest(&self, children: &[ClassId], own: Point) -> Point {
-        let levels = children.iter().map(|&child| self[child].level);
-        levels.chain([own]).max_by_key(|&level| self.rank(level)).unwrap_or(own)
+        let later = |a: Point, b: Point| if self.rank(b) > self.rank(a) { b } else { a };
+        children.iter().map(|&child| self[child].level).fold(own, later)
     }
 
     /// Lets later look-ups find the forms that saturation gave.
     pub fn build_index(&mut self) {
+        self.index.reserve(2 * self.classes.len());
         for (class, id) in self.classes.iter().zip((0..).map(ClassId)) {
             for form in class.forms.iter().filter(|form| form.term != Term::Refine) {
                 self.index.entry(key(form.term, class.ty, &form.children)).or_insert(id);
@@ -200,33 +201,38 @@ impl<'a> Graph<'a> {
     }
 
     pub fn position(&self, class: ClassId, term: Term, children: &[ClassId]) -> Option<usize> {
-        let (ty, forms) = (self[class].ty, &self[class].forms);
-        let wanted = key(term, ty, children);
-        forms.iter().position(|form| form.term == term && key(term, ty, &form.children) == wanted)
+        let commutes = matches!(term, Term::Op { op, .. } if op.commutes());
+        let is_swapped = |known: &[ClassId]| {
+            (known[0], known[1]) == (children[1], children[0]) && known[2..] == children[2..]
+        };
+        self[class].forms.iter().position(|form| {
+            form.term == term
+                && (form.children[..] == *children || commutes && is_swapped(&form.children))
+        })
     }
 
     /// The class that has this form, made if there is none.
     pub fn class_with(
         &mut self,
         term: Term,
-        children: Children,
-        facts: impl FnOnce() -> Facts,
+        children: &[ClassId],
+        facts: impl FnOnce(&Self) -> Facts,
         ty: Ty,
     ) -> ClassId {
         let next = ClassId::new(self.classes.len());
-        let id = *self.index.entry(key(term, ty, &children)).or_insert(next);
+        let id = *self.index.entry(key(term, ty, children)).or_insert(next);
         if id == next {
             let constant = if let Term::Const(constant) = term { Some(constant) } else { None };
-            let level = self.latest(&children, Point::default());
+            let (facts, level) = (facts(self), self.latest(children, Point::default()));
             self.classes.push(Class {
                 ty,
-                facts: facts(),
+                facts,
                 constant,
                 is_leaf: false,
                 forms: SmallVec::new(),
                 level,
             });
-            self.add_form(id, term, children);
+            self.add_form(id, term, Children::from_slice(children));
         }
         id
     }

@@ -56,7 +56,7 @@ pub fn price(function: &Function, cfg: &Cfg, classes: &Saturated, target: &Targe
         Some(Term::Leaf(value)) => function.as_leaf(value).is_some_and(|leaf| {
             let mut inputs =
                 function.reachable_inputs(leaf, cfg).map(|input| function[input].value);
-            let is_loop = cfg.innermost_loop(leaf.at.block) == Some(leaf.at.block);
+            let is_loop = cfg.is_loop_header(leaf.at.block);
             matches!(leaf.source, Source::Phi(_))
                 && !is_loop
                 && inputs.next().is_some_and(|first| inputs.any(|other| other != first))
@@ -90,7 +90,8 @@ pub fn extract(
         Strategy::Cheapest { effort, is_exact } => descend(&mut search, function, effort, is_exact),
     }
     // Tidier code is no reason to round differently.
-    if is_inexact && before - search.selection.total() < LEAST_INEXACT_GAIN {
+    let is_too_little = is_inexact && before - search.selection.total() < LEAST_INEXACT_GAIN;
+    if is_too_little || !search.is_accurate() {
         return Extracted::default();
     }
     rebuild(function, saturated, &search.selection)
@@ -98,10 +99,17 @@ pub fn extract(
 
 /// Alternates between the forms that are known and proposals of new ones.
 fn descend(search: &mut Search<'_>, function: &Function, effort: u8, is_exact: bool) {
-    // Integer sums are short, and the cuts by rule find their gains.
-    let (passes, random_cuts) =
-        [(0, 0), (1, 0), (3, if is_exact { 0 } else { 4 }), (8, 32)][usize::from(effort.min(3))];
+    let (passes, random_cuts) = match (effort, is_exact) {
+        (0, _) => (0, 0),
+        // Integer sums are short, and one pass with the cuts by rule finds their gains.
+        (1, _) | (2, true) => (1, 0),
+        (2, false) => (3, 2),
+        _ => (8, 32),
+    };
     search.improve();
+    if passes == 0 {
+        return;
+    }
     search.selection.graph.build_index();
     let mut regrouper = regroup::Regrouper::new(search, function, is_exact, random_cuts);
     for pass in 0..passes {

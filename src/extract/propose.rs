@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::graph::Children;
+use super::graph::{Children, Graph};
 use super::regroup::Expression;
 use super::selection::Selection;
 use crate::egraph::{ClassId, Term};
@@ -20,8 +20,8 @@ impl Selection<'_> {
     pub fn class_of_constant(&mut self, constant: Const) -> ClassId {
         let class = self.graph.class_with(
             Term::Const(constant),
-            Children::new(),
-            || Facts::of_const(constant),
+            &[],
+            |_| Facts::of_const(constant),
             constant.ty,
         );
         self.grow();
@@ -31,23 +31,20 @@ impl Selection<'_> {
     /// A class that computes `op`, in just that way unless it is already live.
     pub fn class_for(&mut self, op: Op, ty: Ty, children: Children) -> Option<ClassId> {
         self.work += 1;
-        let constants: Option<SmallVec<[Const; 4]>> =
-            children.iter().map(|&child| self.graph[child].constant).collect();
-        if let Some(constants) = constants {
+        let constants = || children.iter().filter_map(|&child| self.graph[child].constant);
+        if constants().count() == children.len() {
+            let constants: SmallVec<[Const; 4]> = constants().collect();
             let result = evaluate(op, ty, &constants)
                 .filter(|result| !ty.is_float() || result.as_float().is_finite())?;
             return Some(self.class_of_constant(result));
         }
         let (op, children) = self.as_shift(op, ty, children);
-        let operands: SmallVec<[Facts; 2]> =
-            children.iter().map(|&child| self.graph[child].facts).collect();
-        let relation = Relation::by_identity(&children);
-        let class = self.graph.class_with(
-            plain(op),
-            children.clone(),
-            || facts::transfer(op, ty, Flags::FAST, &operands, relation),
-            ty,
-        );
+        let facts = |graph: &Graph<'_>| {
+            let operands: SmallVec<[Facts; 2]> =
+                children.iter().map(|&child| graph[child].facts).collect();
+            facts::transfer(op, ty, Flags::FAST, &operands, Relation::by_identity(&children))
+        };
+        let class = self.graph.class_with(plain(op), &children, facts, ty);
         self.grow();
         if !self.is_live(class) {
             self.choose(class, self.graph.position(class, plain(op), &children)?);

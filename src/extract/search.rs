@@ -6,12 +6,14 @@ use smallvec::SmallVec;
 
 use super::accuracy::Accuracy;
 use super::graph::Children;
-use super::selection::{Mark, Selection};
+use super::selection::{Mark, Moment, Selection};
 use crate::egraph::ClassId;
 use crate::target::Cost;
 
 /// How far below a new form the forms of dead classes are chosen afresh.
 const STEERING_DEPTH: u32 = 3;
+/// How far below a form a change is a reason to try it again.
+const NEWS_DEPTH: u32 = 2;
 const MAX_PASSES: usize = 4;
 /// The most classes that change together to share or to shed another.
 const MAX_TEAM: usize = 32;
@@ -19,11 +21,16 @@ const WORK_PER_CLASS: u64 = 2000;
 /// The estimate of a form that leads back to the class being changed.
 const FORBIDDEN: Cost = Cost::MAX / 8;
 
+/// Classes still to be given a form, each with how far below it that goes on.
+type Steering = SmallVec<[(ClassId, u32); 8]>;
+
 pub struct Search<'a> {
     pub selection: Selection<'a>,
     /// Present in the algebra round, whose forms are not exact.
     accuracy: Option<Accuracy>,
     work_limit: u64,
+    /// When the last pass began. What has not been touched since would fail again.
+    reviewed: Moment,
     /// For a dead class, the failed moves that would have needed it.
     wishes: BTreeMap<ClassId, Vec<(ClassId, usize)>>,
 }
@@ -31,11 +38,22 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(selection: Selection<'a>, accuracy: Option<Accuracy>) -> Self {
         let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(256);
-        Self { selection, accuracy, work_limit, wishes: BTreeMap::new() }
+        Self {
+            selection,
+            accuracy,
+            work_limit,
+            reviewed: Moment::default(),
+            wishes: BTreeMap::new(),
+        }
     }
 
     pub fn has_budget(&self) -> bool {
         self.selection.work < self.work_limit
+    }
+
+    /// Whether the whole program is accurate enough, also far below each move.
+    pub fn is_accurate(&mut self) -> bool {
+        self.accuracy.as_mut().is_none_or(|accuracy| accuracy.confirms(&self.selection))
     }
 
     /// Gives each live class a random form, users first.
@@ -54,11 +72,12 @@ impl<'a> Search<'a> {
         for _ in 0..MAX_PASSES {
             let before = self.selection.total();
             let live = self.selection.live_classes();
-            live.iter().for_each(|&class| self.try_alternatives(class));
+            let since = std::mem::replace(&mut self.reviewed, self.selection.now());
+            live.iter().for_each(|&class| self.try_alternatives(class, since));
             for (shared, moves) in std::mem::take(&mut self.wishes) {
                 self.try_sharing(shared, &moves);
             }
-            live.iter().for_each(|&class| self.try_shedding(class));
+            live.iter().for_each(|&class| self.try_shedding(class, since));
             if self.selection.total() >= before {
                 break;
             }
@@ -86,11 +105,23 @@ impl<'a> Search<'a> {
         self.conclude(mark, margin);
     }
 
-    fn try_alternatives(&mut self, class: ClassId) {
+    /// Whether a form, or what it reads within `depth`, was touched after `since`.
+    fn has_news(&self, class: ClassId, choice: usize, since: Moment, depth: u32) -> bool {
+        let selection = &self.selection;
+        let below =
+            |&child: &ClassId| self.has_news(child, selection.choice(child), since, depth - 1);
+        selection.was_touched_since(class, since)
+            || depth > 0 && selection.graph[class].forms[choice].children.iter().any(below)
+    }
+
+    fn try_alternatives(&mut self, class: ClassId, since: Moment) {
         for choice in 0..self.selection.graph[class].forms.len() {
             if choice == self.selection.choice(class)
                 || !self.selection.is_live(class)
                 || !self.has_budget()
+                || ![choice, self.selection.choice(class)]
+                    .into_iter()
+                    .any(|form| self.has_news(class, form, since, NEWS_DEPTH))
             {
                 continue;
             }
@@ -98,9 +129,9 @@ impl<'a> Search<'a> {
             let mut revived = Children::new();
             self.adopt(class, choice, None, &mut revived);
             if !self.conclude(mark, 0) {
-                revived.into_iter().for_each(|shared| {
-                    self.wishes.entry(shared).or_default().push((class, choice))
-                });
+                for shared in revived {
+                    self.wishes.entry(shared).or_default().push((class, choice));
+                }
             }
         }
     }
@@ -132,13 +163,17 @@ impl<'a> Search<'a> {
     }
 
     /// Moves all users of a class to forms that do without it.
-    fn try_shedding(&mut self, shed: ClassId) {
+    fn try_shedding(&mut self, shed: ClassId, since: Moment) {
         let state = self.selection.state(shed);
         let has_choice = |&user: &ClassId| self.selection.graph[user].forms.len() > 1;
         let is_worthwhile = state.roots == 0
             && (2..=MAX_TEAM).contains(&state.users.len())
             && self.selection.form(shed).op().is_some();
         if !is_worthwhile || !state.users.iter().all(has_choice) || !self.has_budget() {
+            return;
+        }
+        let has_news = |&user: &ClassId| self.has_news(user, self.selection.choice(user), since, 1);
+        if !state.users.iter().any(has_news) {
             return;
         }
         let users: SmallVec<[ClassId; 8]> = state.users.as_slice().into();
@@ -170,13 +205,8 @@ impl<'a> Search<'a> {
         revived: &mut Children,
     ) -> bool {
         let forbidden = [class, avoided.unwrap_or(class)];
-        let operands = |search: &Self, class: ClassId, choice: usize| {
-            search.selection.graph[class].forms[choice].children.clone()
-        };
-        let mut stack: SmallVec<[(ClassId, u32); 8]> = operands(self, class, choice)
-            .into_iter()
-            .map(|child| (child, STEERING_DEPTH))
-            .collect();
+        let mut stack = Steering::new();
+        self.push_operands(class, choice, STEERING_DEPTH, &mut stack);
         while let Some((next, depth)) = stack.pop() {
             let forms = &self.selection.graph[next].forms;
             if self.selection.is_live(next)
@@ -195,14 +225,17 @@ impl<'a> Search<'a> {
             };
             self.selection.work += forms.len() as u64;
             self.selection.choose(next, best);
-            stack.extend(
-                operands(self, next, best)
-                    .into_iter()
-                    .map(|child| (child, depth - 1))
-                    .filter(|_| depth > 1),
-            );
+            if depth > 1 {
+                self.push_operands(next, best, depth - 1, &mut stack);
+            }
         }
         self.selection.choose(class, choice)
+    }
+
+    fn push_operands(&self, class: ClassId, choice: usize, depth: u32, stack: &mut Steering) {
+        for &operand in &self.selection.graph[class].forms[choice].children {
+            stack.push((operand, depth));
+        }
     }
 
     /// What a form would add if live classes stayed as they are. The recursion is `depth` deep.

@@ -30,6 +30,8 @@ pub struct State {
     pub height: u32,
     /// The number of commits when it last came to life.
     revived_at: u32,
+    /// The same for when a committed move last touched it.
+    touched_at: u32,
     is_dirty: bool,
     /// The last walk that entered it, doubled, plus one once the walk has left it.
     visit: u32,
@@ -42,6 +44,10 @@ pub struct Mark {
     pub cost: Cost,
 }
 
+/// A time, counted in commits. The default is before everything.
+#[derive(Clone, Copy, Default)]
+pub struct Moment(u32);
+
 pub struct Selection<'a> {
     pub graph: Graph<'a>,
     /// Counts the classes that were visited, for budgets.
@@ -49,6 +55,8 @@ pub struct Selection<'a> {
     states: Vec<State>,
     total: Cost,
     dirty: Vec<ClassId>,
+    /// The classes that the changes in the log have touched.
+    touched: Vec<ClassId>,
     /// Each changed class with the form that it had.
     log: Vec<(ClassId, u16)>,
     /// Links still to be added or removed, as user and operand.
@@ -61,17 +69,27 @@ impl<'a> Selection<'a> {
     /// The original program.
     pub fn new(graph: Graph<'a>, function: &Function) -> Self {
         let states = vec![State::default(); graph.len()];
-        let (dirty, log, links) = Default::default();
-        let mut selection =
-            Self { graph, work: 0, states, total: 0, dirty, log, links, walk: 0, commits: 0 };
+        let (dirty, touched, log, links) = Default::default();
+        let mut selection = Self {
+            graph,
+            work: 0,
+            states,
+            total: 0,
+            dirty,
+            touched,
+            log,
+            links,
+            walk: 0,
+            commits: 0,
+        };
         for class in selection.graph.ids() {
             selection.states[class.index()].height = selection.highest_operand(class) + HEIGHT_GAP;
         }
         let cfg = selection.graph.cfg;
         for used in function.live_uses(cfg, &function.live_values(cfg)) {
-            selection.graph.class_of[function[used].value.index()]
-                .into_iter()
-                .for_each(|class| selection.hold(class));
+            if let Some(class) = selection.graph.class_of[function[used].value.index()] {
+                selection.hold(class);
+            }
         }
         selection.dirty.sort_unstable_by_key(|&class| std::cmp::Reverse(class));
         selection.settle();
@@ -104,7 +122,7 @@ impl<'a> Selection<'a> {
     pub fn live_classes(&self) -> Vec<ClassId> {
         let mut live: Vec<ClassId> =
             self.graph.ids().filter(|&class| self.is_live(class)).collect();
-        live.sort_by_key(|&class| self.state(class).height);
+        live.sort_by_cached_key(|&class| self.state(class).height);
         live
     }
 
@@ -114,7 +132,11 @@ impl<'a> Selection<'a> {
     }
 
     pub fn mark(&mut self) -> Mark {
-        Mark { changes: self.log.len(), cost: self.total() }
+        let cost = self.total();
+        if self.log.is_empty() {
+            self.touched.clear();
+        }
+        Mark { changes: self.log.len(), cost }
     }
 
     /// The classes that were given another form since `mark`.
@@ -123,15 +145,29 @@ impl<'a> Selection<'a> {
     }
 
     pub fn undo(&mut self, mark: Mark) {
-        while self.log.len() > mark.changes {
-            self.log.pop().into_iter().for_each(|(class, choice)| self.switch(class, choice));
+        while self.log.len() > mark.changes
+            && let Some((class, choice)) = self.log.pop()
+        {
+            self.switch(class, choice);
         }
     }
 
     /// Makes the changes so far final.
     pub fn commit(&mut self) {
         self.log.clear();
+        for class in self.touched.drain(..) {
+            self.states[class.index()].touched_at = self.commits;
+        }
         self.commits += 1;
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment(self.commits)
+    }
+
+    /// Whether a move that was committed after `moment` has changed its form, users or cost.
+    pub fn was_touched_since(&self, class: ClassId, moment: Moment) -> bool {
+        self.state(class).touched_at >= moment.0
     }
 
     /// Whether a live class may have been dead at the last commit.
@@ -260,6 +296,7 @@ impl<'a> Selection<'a> {
     fn settle(&mut self) {
         while let Some(class) = self.dirty.pop() {
             self.work += 1;
+            self.touched.push(class);
             self.states[class.index()].is_dirty = false;
             let is_live = self.is_live(class);
             let fused = if is_live { self.fused_operand(class) } else { None };

@@ -5,6 +5,7 @@
 //! flushed at any step. It never relies on the `NotNaN` and `NotInf` flags.
 
 mod analysis;
+mod analyzer;
 mod bits_used;
 mod float;
 mod int;
@@ -15,6 +16,7 @@ mod transfer;
 mod value;
 
 pub use analysis::{Analysis, analyze};
+pub use analyzer::Analyzer;
 pub use bits_used::bits_used;
 pub use float::FloatFacts;
 pub use int::IntFacts;

@@ -1,11 +1,16 @@
 //! Control flow: order, dominators and loops.
 
+use smallvec::SmallVec;
+
 use super::index_type;
 
 index_type! {
     /// A basic block. Block 0 is the entry.
     BlockId
 }
+
+/// The successors or predecessors of a block.
+pub type Blocks = SmallVec<[BlockId; 4]>;
 
 /// A place in the skeleton: before instruction `index` of `block`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,7 +41,7 @@ pub struct Cfg {
 struct BlockShape {
     /// Position in `order`.
     rank: Option<u32>,
-    predecessors: Vec<BlockId>,
+    predecessors: Blocks,
     idom: BlockId,
     /// The preorder numbers of the dominator subtree.
     subtree: std::ops::Range<u32>,
@@ -49,7 +54,7 @@ struct BlockShape {
 
 impl Cfg {
     /// Analyzes blocks `0..successors.len()`, of which there is at least one.
-    pub fn new(successors: &[Vec<BlockId>]) -> Self {
+    pub fn new(successors: &[Blocks]) -> Self {
         let order = reverse_postorder(successors);
         let mut cfg = Self { order, nodes: vec![BlockShape::default(); successors.len()] };
         for (&block, rank) in cfg.order.iter().zip(0..) {
@@ -93,7 +98,7 @@ impl Cfg {
     /// The reachable blocks by [`Self::preorder`].
     pub fn dominator_order(&self) -> Vec<BlockId> {
         let mut order = self.order.clone();
-        order.sort_by_key(|&block| self.preorder(block));
+        self.order.iter().for_each(|&block| order[self.preorder(block) as usize] = block);
         order
     }
 
@@ -120,6 +125,23 @@ impl Cfg {
         upper
     }
 
+    /// For each block, the joins where its dominance ends.
+    pub fn dominance_frontiers(&self) -> Vec<Blocks> {
+        let mut frontiers = vec![Blocks::new(); self.nodes.len()];
+        for &join in &self.order {
+            for &from in self.predecessors(join) {
+                for block in std::iter::successors(Some(from), |&block| self.idom(block)) {
+                    let frontier = &mut frontiers[block.index()];
+                    if Some(block) == self.idom(join) || frontier.last() == Some(&join) {
+                        break;
+                    }
+                    frontier.push(join);
+                }
+            }
+        }
+        frontiers
+    }
+
     /// The latest point that precedes both.
     pub fn common_point(&self, first: Point, second: Point) -> Point {
         let block = self.common_dominator(first.block, second.block);
@@ -130,6 +152,10 @@ impl Cfg {
     /// The header of the innermost loop around `block`.
     pub fn innermost_loop(&self, block: BlockId) -> Option<BlockId> {
         self.shape(block).innermost_loop
+    }
+
+    pub fn is_loop_header(&self, block: BlockId) -> bool {
+        self.innermost_loop(block) == Some(block)
     }
 
     pub fn loop_depth(&self, block: BlockId) -> u32 {
@@ -215,12 +241,13 @@ impl Cfg {
 }
 
 /// The blocks that block 0 reaches, each before its successors except along back edges.
-pub fn reverse_postorder(successors: &[Vec<BlockId>]) -> Vec<BlockId> {
+pub fn reverse_postorder(successors: &[Blocks]) -> Vec<BlockId> {
     let mut seen = vec![false; successors.len()];
     seen[0] = true;
-    let mut order = Vec::new();
+    let mut order = Vec::with_capacity(successors.len());
     // Visiting the last successor first puts the first one first.
-    let mut stack = vec![(BlockId(0), successors[0].iter().rev())];
+    let mut stack = Vec::with_capacity(successors.len());
+    stack.push((BlockId(0), successors[0].iter().rev()));
     while let Some((block, rest)) = stack.last_mut() {
         match rest.find(|next| !seen[next.index()]) {
             Some(&next) => {

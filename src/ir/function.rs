@@ -7,9 +7,9 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Bounds, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
+use super::{BlockId, Blocks, Bounds, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
 
 index_type! {
     /// A scalar value of one function.
@@ -25,7 +25,7 @@ index_type! {
 }
 
 /// An operation applied to values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub op: Op,
     pub ty: Ty,
@@ -33,6 +33,13 @@ pub struct Node {
     /// For an operation that may trap: it runs only where this block dominates.
     pub pin: Option<BlockId>,
     pub args: SmallVec<[Value; 4]>,
+}
+
+/// A derived clone would take the operands one by one.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self { args: SmallVec::from_slice(&self.args), ..*self }
+    }
 }
 
 impl Node {
@@ -138,11 +145,11 @@ impl Exit {
         }
     }
 
-    pub fn successors(&self) -> Vec<BlockId> {
+    pub fn successors(&self) -> Blocks {
         match self {
-            Exit::Leave => Vec::new(),
-            Exit::Jump(next) => vec![*next],
-            Exit::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Exit::Leave => Blocks::new(),
+            Exit::Jump(next) => smallvec![*next],
+            Exit::Branch { if_true, if_false, .. } => smallvec![*if_true, *if_false],
             Exit::Switch { default, cases, .. } => {
                 cases.iter().map(|case| case.1).chain([*default]).collect()
             }
@@ -191,6 +198,12 @@ impl Default for Function {
 }
 
 impl Function {
+    /// Makes room for this many more values.
+    pub fn reserve(&mut self, values: usize) {
+        self.defs.reserve(values);
+        self.interned.reserve(values);
+    }
+
     pub fn value_count(&self) -> usize {
         self.defs.len()
     }
@@ -242,9 +255,11 @@ impl Function {
 
     /// Adds a well-typed operation, folded if its operands are constants.
     pub fn add(&mut self, mut node: Node) -> Value {
-        let constants: Option<SmallVec<[Const; 4]>> =
-            node.args.iter().map(|&arg| self.as_const(arg)).collect();
-        if let Some(result) = constants.and_then(|args| evaluate(node.op, node.ty, &args)) {
+        let constants = || node.args.iter().map_while(|&arg| self.as_const(arg));
+        if constants().count() == node.args.len()
+            && let Some(result) =
+                evaluate(node.op, node.ty, &constants().collect::<SmallVec<[_; 4]>>())
+        {
             return self.constant(result);
         }
         // Constants go second, and other operands in order of age.
@@ -352,7 +367,7 @@ impl Function {
         let mut stack: Vec<Value> = roots.map(|used| used.value).collect();
         while let Some(value) = stack.pop() {
             if !std::mem::replace(&mut live[value.index()], true) {
-                stack.extend(self.args(value));
+                stack.extend(self.args(value).iter().filter(|arg| !live[arg.index()]));
                 if let Some(leaf) = self.as_leaf(value) {
                     stack.extend(self.reachable_inputs(leaf, cfg).map(|input| self[input].value));
                 }

@@ -13,16 +13,21 @@ mod op;
 mod ty;
 
 pub use bounds::{Bounds, Range, Uniformity};
-pub use cfg::{BlockId, Cfg, Point, reverse_postorder};
+pub use cfg::{BlockId, Blocks, Cfg, Point, reverse_postorder};
 pub use eval::evaluate;
 pub use flags::Flags;
-pub use function::{Block, Def, Exit, Function, LaneOp, Leaf, Node, Source, UseId, Value};
+pub use function::{Block, Def, Exit, Function, LaneOp, Leaf, Node, Source, Use, UseId, Value};
 pub use literal::Const;
 pub use op::{Op, Slot};
 pub use ty::Ty;
 
 /// For each block, its operations in order, each with the index of the skeleton instruction that it precedes.
 pub type Schedule = Vec<Vec<(u32, Value)>>;
+
+/// Whether all lanes of a vector are the same.
+pub fn is_splat<T: PartialEq>(lanes: &[T]) -> bool {
+    lanes.iter().all(|lane| *lane == lanes[0])
+}
 
 /// Declares a typed index into a table.
 macro_rules! index_type {

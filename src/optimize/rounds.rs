@@ -1,11 +1,13 @@
 //! The steps that one function goes through.
 
+use super::stopwatch::Phase;
 use super::{Event, FloatMode, Options, Report};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Strategy};
-use crate::ir::{Function, Schedule, Ty, UseId};
-use crate::target::{Cost, INSTRUCTION};
-use crate::{facts, transform};
+use crate::facts::Analyzer;
+use crate::ir::{Cfg, Function, Schedule, Ty, UseId};
+use crate::target::{Cost, INSTRUCTION, Target};
+use crate::transform;
 
 /// The exact round runs again while one-way steps expose more, up to this often.
 const MAX_EXACT_ROUNDS: usize = 3;
@@ -17,11 +19,12 @@ const MAX_FLATTENED_DEPTH: usize = 4;
 const MAX_SAMPLED_FLOATS: usize = 20_000;
 
 pub struct Rounds<'a> {
-    pub options: &'a Options,
+    options: &'a Options,
     /// The types that new operations may use.
-    pub types: &'a [Ty],
-    pub name: &'a str,
-    pub report: &'a mut Report,
+    types: &'a [Ty],
+    name: &'a str,
+    report: &'a mut Report,
+    analyzer: Analyzer,
 }
 
 pub struct Outcome {
@@ -30,41 +33,81 @@ pub struct Outcome {
     pub is_better: bool,
 }
 
-impl Rounds<'_> {
-    /// What a function costs once a driver has spelled out its compound operations.
-    pub fn price(&self, function: &Function) -> Cost {
-        let mut function = function.clone();
-        transform::expand(&mut function);
-        let cfg = function.cfg();
-        let classes = Saturated::unchanged(&function, &cfg, &facts::analyze(&function, &cfg));
-        extract::price(&function, &cfg, &classes, &self.options.target)
+impl<'a> Rounds<'a> {
+    /// For one function only, since its analysis is kept.
+    pub fn new(
+        options: &'a Options,
+        types: &'a [Ty],
+        name: &'a str,
+        report: &'a mut Report,
+    ) -> Self {
+        Self { options, types, name, report, analyzer: Analyzer::default() }
     }
 
-    /// Optimizes a function that cost `before`. Fails only if it is not in SSA form.
-    pub fn run(&mut self, function: &mut Function, before: Cost) -> Option<Outcome> {
-        let target = &self.options.target;
-        let is_lowered = transform::lower_bitfield_extracts(
-            function,
-            !target.has_scalar_bfe,
-            !target.has_vector_bfe,
-        );
+    /// What the function costs once a driver has spelled out its compound operations.
+    pub fn price(&mut self, function: &Function) -> Cost {
+        let analysis = self.options.timed(Phase::Facts, || self.analyzer.latest(function));
+        self.options.timed(Phase::Price, || {
+            let mut function = function.clone();
+            transform::expand(&mut function);
+            let cfg = function.cfg();
+            let classes = Saturated::unchanged(&function, &cfg, analysis);
+            extract::price(&function, &cfg, &classes, &self.options.target)
+        })
+    }
+
+    /// Optimizes the function, whose source cost `before`. Fails only if it is not in SSA form.
+    pub fn run(mut self, function: &mut Function, before: Cost) -> Option<Outcome> {
+        let options = self.options;
+        let Target { has_scalar_bfe, has_vector_bfe, .. } = options.target;
+        let is_lowered = self.step(|analyzer| {
+            transform::lower_bitfield_extracts(function, analyzer, !has_scalar_bfe, !has_vector_bfe)
+        });
+        let is_forced = is_lowered || options.scramble.is_some();
         let original = function.clone();
-        self.simplify(function);
-        for _ in 0..MAX_FLATTENED_DEPTH {
-            if !transform::flatten_branches(function, FLATTENED_OPERATIONS) {
-                break;
-            }
+        self.step(|analyzer| simplify_branches(function, analyzer));
+        self.rearrange_floats(function);
+        self.step(|analyzer| simplify_by_uses(function, analyzer));
+        self.saturate_exactly(function);
+
+        let place = |function: &Function| {
+            options.timed(Phase::Emit, || extract::place(function, &function.cfg()))
+        };
+        let mut after = self.price(function);
+        let mut placed = place(function);
+        if placed.is_none() {
+            self.note("its result was dropped: a chosen value was not available at a use");
         }
+        if placed.is_none() || after > before && !is_forced {
+            (*function, self.analyzer) = (original, Analyzer::default());
+            after = self.price(function);
+            placed = place(function);
+        }
+        let mut schedule = placed?;
+        options.record(|| Event::Finished(function.clone()));
+        if options.timed(Phase::Emit, || transform::unshare(function, &schedule)) {
+            schedule = place(function)?;
+        }
+        self.report.functions += 1;
+        self.report.cost_before += before as f64 / INSTRUCTION as f64;
+        self.report.cost_after += after as f64 / INSTRUCTION as f64;
+        Some(Outcome { schedule, is_better: after < before || is_forced })
+    }
+
+    /// Takes one-way steps.
+    fn step<T>(&mut self, steps: impl FnOnce(&mut Analyzer) -> T) -> T {
+        self.options.timed(Phase::Facts, || steps(&mut self.analyzer))
+    }
+
+    fn rearrange_floats(&mut self, function: &mut Function) {
         if self.options.float == FloatMode::Module && self.is_small_enough_to_sample(function) {
-            let expansions = transform::expand(function);
+            let expansions = self.step(|_| transform::expand(function));
             self.round(function, Round::Algebra, self.options.effort);
-            transform::contract(function, expansions);
+            self.step(|_| transform::contract(function, expansions));
         }
-        if transform::strengthen(function) {
-            transform::decide(function);
-        }
-        transform::prune_min_max(function);
-        transform::drop_unused_bits(function);
+    }
+
+    fn saturate_exactly(&mut self, function: &mut Function) {
         let budget_stops = self.report.budget_stops;
         for repeat in 0..MAX_EXACT_ROUNDS {
             // Once is enough for regrouping.
@@ -73,33 +116,13 @@ impl Rounds<'_> {
             let is_constant = |used: UseId| function.as_const(function[used].value).is_some();
             let is_decided =
                 function.blocks.iter().any(|block| block.exit.condition().is_some_and(is_constant));
-            if !(is_decided && transform::fold_branches(function) || is_refined) {
+            let is_folded =
+                is_decided && self.step(|analyzer| transform::fold_branches(function, analyzer));
+            if !is_folded && !is_refined {
                 break;
             }
         }
         self.report.budget_stops = self.report.budget_stops.min(budget_stops + 1);
-
-        let mut after = self.price(function);
-        let is_forced = is_lowered || self.options.scramble.is_some();
-        let schedule = match extract::place(function, &function.cfg()) {
-            Some(schedule) if after <= before || is_forced => schedule,
-            placed => {
-                if placed.is_none() {
-                    self.note("its result was dropped: a chosen value was not available at a use");
-                }
-                *function = original;
-                after = self.price(function);
-                extract::place(function, &function.cfg())?
-            }
-        };
-        self.options.record(|| Event::Finished(function.clone()));
-        let is_unshared = transform::unshare(function, &schedule);
-        let schedule =
-            if is_unshared { extract::place(function, &function.cfg())? } else { schedule };
-        self.report.functions += 1;
-        self.report.cost_before += before as f64 / INSTRUCTION as f64;
-        self.report.cost_after += after as f64 / INSTRUCTION as f64;
-        Some(Outcome { schedule, is_better: after < before || is_forced })
     }
 
     fn is_small_enough_to_sample(&mut self, function: &Function) -> bool {
@@ -115,13 +138,6 @@ impl Rounds<'_> {
         fits
     }
 
-    fn simplify(&mut self, function: &mut Function) {
-        transform::fold_branches(function);
-        if transform::decide(function) {
-            transform::fold_branches(function);
-        }
-    }
-
     fn note(&mut self, what: &str) {
         let note = format!("{}: {what}", self.name);
         if self.report.notes.last() != Some(&note) {
@@ -131,47 +147,76 @@ impl Rounds<'_> {
 
     /// Saturates and extracts. Says whether a one-way step was taken.
     fn round(&mut self, function: &mut Function, round: Round, effort: u8) -> bool {
-        let Options { target, rules, scramble, .. } = self.options;
+        let options @ Options { target, rules, scramble, .. } = self.options;
         let cfg = function.cfg();
-        let analysis = facts::analyze(function, &cfg);
-        let saturated = match egraph::saturate(
-            function,
-            &cfg,
-            &analysis,
-            rules,
-            round,
-            self.types,
-            Budget { log: self.options.log_space(), ..Budget::default() },
-        ) {
-            Ok(saturated) => saturated,
-            Err(contradiction) => {
-                self.report.contradictions += 1;
-                self.note(&format!(
-                    "a round was dropped, since a rule or an assumption is false: {contradiction}"
-                ));
-                return false;
-            }
-        };
+        let Some(saturated) = self.saturate(function, &cfg, round) else { return false };
         let is_exact = round == Round::Exact;
-        if is_exact && saturated.stop != Stop::Saturated {
-            self.report.budget_stops += 1;
-            self.note(&format!(
-                "the budget ran out ({:?}), and the best program so far is used",
-                saturated.stop
-            ));
-        }
         let strategy = match scramble {
             // Inexact forms are chosen for their accuracy, so they cannot be picked blindly.
             Some(seed) if is_exact => Strategy::Random(*seed),
             _ => Strategy::Cheapest { effort, is_exact },
         };
-        self.options.record(|| Event::Saturated(round, function.clone(), saturated.clone()));
-        let extracted = extract::extract(function, &cfg, &saturated, target, strategy);
-        self.options.record(|| Event::Extracted(extracted.chosen.clone(), function.clone()));
+        options.record(|| Event::Saturated(round, function.clone(), saturated.clone()));
+        let phase = if is_exact { Phase::ExtractExact } else { Phase::ExtractAlgebra };
+        let extracted =
+            options.timed(phase, || extract::extract(function, &cfg, &saturated, target, strategy));
+        options.record(|| Event::Extracted(extracted.chosen.clone(), function.clone()));
         for (rule, count) in extracted.credits {
             let name = rule.map_or("regroup", |rule| &rules.rule(rule).name);
             *self.report.rules.entry(name.to_owned()).or_default() += count;
         }
         extracted.is_refined
     }
+
+    /// Gives nothing if facts contradict each other.
+    fn saturate(&mut self, function: &Function, cfg: &Cfg, round: Round) -> Option<Saturated> {
+        let Self { options, types, analyzer, .. } = self;
+        let (analysis, phase) = options.timed(Phase::Facts, || match round {
+            // It reads only the facts of leaves, which no step so far has changed.
+            Round::Algebra => (analyzer.latest(function), Phase::SaturateAlgebra),
+            Round::Exact => (analyzer.current(function), Phase::SaturateExact),
+        });
+        let log = options.trace.as_ref().map_or(0, |trace| trace.log_space);
+        let budget = Budget { log, ..Budget::default() };
+        let result = options.timed(phase, || {
+            egraph::saturate(function, cfg, analysis, &options.rules, round, types, budget)
+        });
+        match &result {
+            Ok(Saturated { stop, .. }) if round == Round::Exact && *stop != Stop::Saturated => {
+                self.report.budget_stops += 1;
+                self.note(&format!(
+                    "the budget ran out ({stop:?}), and the best program so far is used"
+                ));
+            }
+            Ok(_) => {}
+            Err(contradiction) => {
+                self.report.contradictions += 1;
+                self.note(&format!(
+                    "a round was dropped, since a rule or an assumption is false: {contradiction}"
+                ));
+            }
+        }
+        result.ok()
+    }
+}
+
+fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer) {
+    transform::fold_branches(function, analyzer);
+    if transform::decide(function, analyzer) {
+        transform::fold_branches(function, analyzer);
+    }
+    for _ in 0..MAX_FLATTENED_DEPTH {
+        if !transform::flatten_branches(function, FLATTENED_OPERATIONS) {
+            break;
+        }
+    }
+}
+
+/// The steps that depend on what a value's users make of it, which no rule can.
+fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer) {
+    if transform::strengthen(function, analyzer) {
+        transform::decide(function, analyzer);
+    }
+    transform::prune_min_max(function, analyzer);
+    transform::drop_unused_bits(function, analyzer);
 }

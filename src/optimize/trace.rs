@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use super::Options;
 use crate::egraph::{ClassId, Member, Round, Saturated};
 use crate::ir::{Function, Point, Ty, Value};
 
@@ -26,7 +25,7 @@ pub enum Event {
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     events: Arc<Mutex<Vec<Event>>>,
-    log_space: usize,
+    pub(super) log_space: usize,
 }
 
 impl Trace {
@@ -38,16 +37,10 @@ impl Trace {
     pub fn take(&self) -> Vec<Event> {
         self.events.lock().map(|mut events| std::mem::take(&mut *events)).unwrap_or_default()
     }
-}
 
-impl Options {
-    pub(super) fn record(&self, event: impl FnOnce() -> Event) {
-        if let Some(Ok(mut events)) = self.trace.as_ref().map(|trace| trace.events.lock()) {
-            events.push(event());
+    pub(super) fn record(&self, event: Event) {
+        if let Ok(mut events) = self.events.lock() {
+            events.push(event);
         }
-    }
-
-    pub(super) fn log_space(&self) -> usize {
-        self.trace.as_ref().map_or(0, |trace| trace.log_space)
     }
 }

@@ -11,7 +11,7 @@ const MAX_RULES: usize = 20_000;
 const MAX_PLACEHOLDERS: usize = 32;
 
 /// What each `$placeholder` stands for.
-type Row = Vec<(Arc<str>, Arc<str>)>;
+type Row = Arc<[(Arc<str>, Arc<str>)]>;
 
 /// A `rule` form, with the values of the placeholders around it.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ impl Template {
         if !atom.contains('$') {
             return Ok(atom.into());
         }
-        let mut filled = String::new();
+        let mut filled = String::with_capacity(2 * atom.len());
         for piece in atom.split_inclusive(['-', ':']) {
             let word = piece.trim_end_matches(['-', ':']);
             match self.row.iter().rfind(|(name, _)| **name == *word) {
@@ -55,7 +55,7 @@ impl Template {
 /// One template for each `rule` form and each row of the `for` forms around it.
 pub fn expand(forms: Vec<Sexp>) -> Result<Vec<Template>, TextError> {
     let mut templates = Vec::new();
-    forms.into_iter().try_for_each(|form| expand_into(form, &[Row::new()], &mut templates))?;
+    forms.into_iter().try_for_each(|form| expand_into(form, &[Row::default()], &mut templates))?;
     Ok(templates)
 }
 
@@ -89,7 +89,7 @@ fn extend_rows(outer: &[Row], header: &Sexp, table: &[Sexp]) -> Result<Vec<Row>,
     if names.iter().any(|name| !name.starts_with('$') || name.contains(['-', ':'])) {
         return Err(header.error("a placeholder starts with `$` and has no `-` or `:`"));
     }
-    if outer.first().map_or(0, Vec::len) + names.len() > MAX_PLACEHOLDERS {
+    if outer.first().map_or(0, |row| row.len()) + names.len() > MAX_PLACEHOLDERS {
         return Err(header.error(format!("a rule has at most {MAX_PLACEHOLDERS} placeholders")));
     }
     let mut rows = Vec::new();

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::types::Shape;
-use super::{Function, Id, Inst, Module, Op, Operand};
+use super::{Id, Inst, Module, Op, Operand};
 use crate::ir::{Const, Ty};
 
 type Signature = (Op, Id, SmallVec<[Operand; 4]>);
@@ -163,7 +163,7 @@ impl Editor {
         let bits = match inst.op {
             Op::ConstantFalse | Op::ConstantNull => 0,
             Op::ConstantTrue => 1,
-            Op::Constant => u64::from(inst.word(0)) | u64::from(inst.word(1)) << 32,
+            Op::Constant => inst.number(0),
             _ => return None,
         };
         Some(Const::new(self.scalar(inst.ty)?, bits))
@@ -233,11 +233,5 @@ impl Editor {
             self.annotate(inst);
         }
         id
-    }
-
-    /// The type of every value that `function` defines.
-    pub fn local_types(function: &Function) -> FxHashMap<Id, Id> {
-        let values = function.parameters().chain(function.insts()).filter(|inst| inst.id != 0);
-        values.map(|inst| (inst.id, inst.ty)).collect()
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Block, Function, Id, Inst, Op};
-use crate::ir::{BlockId, Cfg};
+use crate::ir::{BlockId, Blocks, Cfg};
 
 pub struct Flow {
     pub cfg: Cfg,
@@ -25,14 +25,14 @@ impl Flow {
             .collect();
         let find = |label: Id| index.get(&label).copied();
         let targets =
-            |block: &Block| block.terminator.targets().filter_map(find).collect::<Vec<_>>();
+            |block: &Block| block.terminator.targets().filter_map(find).collect::<Blocks>();
         let successors: Vec<_> = function.blocks.iter().map(targets).collect();
         let cfg = Cfg::new(&successors);
 
         let structural =
             function.blocks.iter().zip(successors).enumerate().map(|(at, (block, mut next))| {
                 if !cfg.is_reachable(BlockId::new(at)) {
-                    return Vec::new();
+                    return Blocks::new();
                 }
                 next.extend(block.declared_exits().rev().filter_map(find));
                 next
@@ -145,7 +145,7 @@ impl Function {
     /// Whether each definition dominates its uses in reachable blocks.
     pub fn is_in_ssa_form(&self, flow: &Flow) -> bool {
         let blocks = || flow.cfg.order.iter().map(|&at| (at, &self.blocks[at.index()]));
-        let mut homes = FxHashMap::default();
+        let mut homes = self.table();
         for (block, at) in self.blocks.iter().zip(0..) {
             homes.extend(
                 block.insts.iter().enumerate().map(|(index, inst)| (inst.id, (BlockId(at), index))),

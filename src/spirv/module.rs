@@ -1,5 +1,6 @@
 //! A module as plain instructions, so that what is not modelled survives.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Op;
@@ -54,11 +55,19 @@ impl Inst {
         self.operands.iter().skip(index).map(|operand| operand.word())
     }
 
+    /// The number of one or two words that starts at operand `index` and ends the instruction.
+    pub fn number(&self, index: usize) -> u64 {
+        u64::from(self.word(index)) | u64::from(self.word(index + 1)) << 32
+    }
+
     /// The string that starts at operand `index`.
     pub fn string(&self, index: usize) -> String {
-        let bytes = self.words_from(index).flat_map(u32::to_le_bytes);
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        String::from_utf8_lossy(&bytes).into_owned()
+        let mut bytes = Vec::with_capacity(4 * self.operands.len());
+        bytes.extend(
+            self.words_from(index).flat_map(u32::to_le_bytes).take_while(|&byte| byte != 0),
+        );
+        String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// The operands that are known to be ids.
@@ -146,8 +155,25 @@ impl Function {
         self.blocks.iter().flat_map(Block::all_insts)
     }
 
+    pub fn inst_count(&self) -> usize {
+        self.blocks.iter().map(|block| block.insts.len() + 1).sum()
+    }
+
+    /// An empty table with room for an entry for each instruction.
+    pub fn table<T>(&self) -> FxHashMap<Id, T> {
+        FxHashMap::with_capacity_and_hasher(self.inst_count(), FxBuildHasher)
+    }
+
     pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
         self.blocks.iter_mut().flat_map(Block::all_insts_mut)
+    }
+
+    /// The type of every value that it defines.
+    pub fn local_types(&self) -> FxHashMap<Id, Id> {
+        let mut types = self.table();
+        let values = self.parameters().chain(self.insts()).filter(|inst| inst.id != 0);
+        types.extend(values.map(|inst| (inst.id, inst.ty)));
+        types
     }
 
     pub fn is_understood(&self) -> bool {

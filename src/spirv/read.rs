@@ -56,6 +56,11 @@ pub fn words_of(bytes: &[u8]) -> Result<Vec<u32>, ReadError> {
 }
 
 impl Module {
+    /// Reads bytes of either order.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
+        Self::read(&words_of(bytes)?)
+    }
+
     /// Reads words in the host's byte order.
     pub fn read(words: &[u32]) -> Result<Self, ReadError> {
         let (version, generator, bound) = match *words {
@@ -74,6 +79,7 @@ impl Module {
         let (preamble, annotations, globals, functions) = Default::default();
         let module = Self { version, generator, bound, preamble, annotations, globals, functions };
         let mut reader = Reader::new(module);
+        reader.definitions.reserve(words.len().min(bound as usize));
         let mut at = HEADER_WORDS;
         while let Some(&first) = words.get(at) {
             reader.offset = 4 * at;

@@ -129,7 +129,7 @@ impl Shader {
     /// Whether it changed anything.
     pub fn reorder_matrix_chains(&mut self, index: usize) -> bool {
         let (modes, function) = (&self.modes, &mut self.functions[index]);
-        let size = function.insts().count();
+        let size = function.inst_count();
         if function.is_editable() {
             let plain = |editor: &Editor, function: &Function| {
                 lift(
@@ -144,7 +144,7 @@ impl Shader {
             };
             matrices::reorder(&mut self.editor, modes, function, plain);
         }
-        function.insts().count() != size
+        function.inst_count() != size
     }
 
     pub fn emit(&mut self, index: usize, optimized: Optimized<'_>) -> Result<(), Unsupported> {

@@ -36,18 +36,20 @@ impl Editor {
 
 /// Drops the pure instructions whose results are unused.
 pub fn sweep_function(editor: &Editor, function: &mut Function) {
-    let is_needed = |inst: &Inst| inst.id == 0 || !editor.is_pure(inst);
-    let definitions: FxHashMap<Id, &Inst> =
-        function.insts().filter(|inst| !is_needed(inst)).map(|inst| (inst.id, inst)).collect();
-    let mut stack: Vec<&Inst> = function.insts().filter(|inst| is_needed(inst)).collect();
-    let mut live = FxHashSet::default();
-    while let Some(inst) = stack.pop() {
-        for id in inst.ids() {
-            stack.extend(definitions.get(&id).filter(|_| live.insert(id)));
+    let (mut unused, mut stack) = (function.table(), Vec::new());
+    for inst in function.insts() {
+        if inst.id != 0 && editor.is_pure(inst) {
+            unused.insert(inst.id, inst);
+        } else {
+            stack.push(inst);
         }
     }
-    for block in &mut function.blocks {
-        block.insts.retain(|inst| is_needed(inst) || live.contains(&inst.id));
+    while let Some(inst) = stack.pop() {
+        stack.extend(inst.ids().filter_map(|id| unused.remove(&id)));
+    }
+    let unused: FxHashSet<Id> = unused.into_keys().collect();
+    for block in function.blocks.iter_mut().filter(|_| !unused.is_empty()) {
+        block.insts.retain(|inst| !unused.contains(&inst.id));
     }
 }
 
@@ -69,7 +71,7 @@ pub fn sweep_functions(editor: &Editor, functions: &mut Vec<Function>) {
     let mut unreached: FxHashMap<Id, &Function> =
         functions.iter().map(|function| (function.id, function)).collect();
     while let Some(id) = stack.pop() {
-        if let Some(function) = unreached.remove(&id) {
+        if let Some(function) = unreached.remove(&id).filter(|_| !unreached.is_empty()) {
             let insts = function.insts().chain(&function.trailer);
             let insts = insts
                 .filter(|inst| editor.debug_op(inst) != Some(DebugOp::DebugFunctionDefinition));
@@ -92,7 +94,9 @@ pub fn sweep_declarations(module: &mut Module) {
     let mut used = vec![false; module.bound as usize];
     let mut present = used.clone();
     let mark = |set: &mut [bool], id: Id| {
-        set.get_mut(id as usize).into_iter().for_each(|slot| *slot = true)
+        if let Some(slot) = set.get_mut(id as usize) {
+            *slot = true;
+        }
     };
     let named = module.preamble.iter().filter(|inst| inst.op != Op::Name);
     named

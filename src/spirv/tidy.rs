@@ -8,6 +8,13 @@ use super::{Block, Function, Id, Inst, Op, Operand, Unsupported};
 use crate::ir::BlockId;
 
 pub fn tidy(editor: &mut Editor, function: &mut Function) -> Result<(), Unsupported> {
+    if let [only] = &function.blocks[..]
+        && only.terminator.targets().next().is_none()
+        && only.merge().is_none()
+        && !only.has_phis()
+    {
+        return Ok(());
+    }
     drop_unreachable(editor, function)?;
     if dissolve_selections(editor, function) {
         drop_unreachable(editor, function)?;
@@ -39,7 +46,7 @@ fn drop_unreachable(editor: &mut Editor, function: &mut Function) -> Result<(), 
             if !flow.cfg.is_reachable(flow.block(latch)) {
                 idle_latches.insert(latch, block.label);
                 parents.push(latch);
-            } else if flow.cfg.innermost_loop(at) != Some(at) {
+            } else if !flow.cfg.is_loop_header(at) {
                 return Err(Unsupported::ControlFlow);
             }
         }

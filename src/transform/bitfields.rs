@@ -2,18 +2,23 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::facts::{IntFacts, analyze};
+use crate::facts::{Analyzer, IntFacts};
 use crate::ir::{Const, Def, Function, Node, Op, Ty, Value};
 
 /// Lowers the extracts that are lanes of a vector, the others, or both.
-pub fn lower_bitfield_extracts(function: &mut Function, scalars: bool, vectors: bool) -> bool {
+pub fn lower_bitfield_extracts(
+    function: &mut Function,
+    analyzer: &mut Analyzer,
+    scalars: bool,
+    vectors: bool,
+) -> bool {
     let is_extract = |node: &Node| matches!(node.op, Op::UBfe | Op::SBfe);
     let has_extract =
         || function.values().any(|value| function.as_node(value).is_some_and(is_extract));
     if !(scalars || vectors) || !has_extract() {
         return false;
     }
-    let analysis = analyze(function, &function.cfg());
+    let analysis = analyzer.current(function);
     let lanes: FxHashSet<Value> = function.vectors.iter().flatten().copied().collect();
     function.rewrite(|function, old, def| match def {
         Def::Node(node)

@@ -1,6 +1,6 @@
 //! Folding branches whose outcome is known, and the phis that this leaves with one value.
 
-use crate::facts::analyze;
+use crate::facts::Analyzer;
 use crate::ir::{Cfg, Exit, Function, Node, Source, Value};
 
 /// How often the guess that phis are redundant is corrected before it is given up.
@@ -8,9 +8,9 @@ const MAX_GUESSES: usize = 16;
 
 /// Turns each branch that can go only one way into a jump, and replaces the leaves that are
 /// constant or equal to another value.
-pub fn fold_branches(function: &mut Function) -> bool {
+pub fn fold_branches(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
-    let analysis = analyze(function, &cfg);
+    let analysis = analyzer.current(function);
     let mut changed = false;
     for &block in &cfg.order {
         let exit = &mut function.blocks[block.index()].exit;

@@ -2,17 +2,17 @@
 
 use smallvec::SmallVec;
 
-use crate::facts::{Analysis, Facts, FloatFacts, analyze, may_wrap};
+use crate::facts::{Analysis, Analyzer, Facts, FloatFacts, may_wrap};
 use crate::ir::{Const, Def, Function, Node, Op, Uniformity, Value};
 
 /// Replaces each operation that is constant, or equal to one operand, wherever it is used,
 /// and makes the divisions of numbers that are not negative there unsigned.
-pub fn decide(function: &mut Function) -> bool {
-    let analysis = analyze(function, &function.cfg());
+pub fn decide(function: &mut Function, analyzer: &mut Analyzer) -> bool {
+    let analysis = analyzer.current(function);
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
         let known = analysis.where_used(old).as_const();
-        if let Some(constant) = known.or_else(|| overflow_test(function, &analysis, old)) {
+        if let Some(constant) = known.or_else(|| overflow_test(function, analysis, old)) {
             return Some(function.constant(constant));
         }
         let args: SmallVec<[Facts; 4]> =

@@ -25,7 +25,9 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
         match &function[value] {
             Def::Node(Node { pin: Some(block), .. }) => work[block.index()] += limit + 1,
             Def::Node(_) => {
-                function.site(value).into_iter().for_each(|site| work[site.block.index()] += 1)
+                if let Some(site) = function.site(value) {
+                    work[site.block.index()] += 1;
+                }
             }
             Def::Leaf(leaf) => {
                 let leaf = &function.leaves[leaf.index()];
@@ -66,16 +68,16 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
     stand_ins.extend(function.values().skip(stand_ins.len()));
     // A select belongs where its phi was, not among the phi's users.
     for (phi, &select) in stand_ins.iter().enumerate() {
-        function
-            .as_leaf(Value::new(phi))
-            .map(|leaf| leaf.at)
-            .into_iter()
-            .for_each(|at| function.note_site(select, at));
+        if let Some(leaf) = function.as_leaf(Value::new(phi)) {
+            function.note_site(select, leaf.at);
+        }
     }
     substitute(function, &live, &stand_ins);
     for (header, next) in jumps {
         let exit = std::mem::replace(&mut function.blocks[header.index()].exit, Exit::Jump(next));
-        exit.condition().into_iter().for_each(|used| function.uses[used.index()].is_root = false);
+        if let Some(used) = exit.condition() {
+            function.uses[used.index()].is_root = false;
+        }
     }
     true
 }
@@ -87,9 +89,9 @@ fn find_diamond(
     work: &[usize],
     limit: usize,
 ) -> Option<Diamond> {
-    let header = cfg.idom(join).filter(|&header| {
-        cfg.predecessors(join).len() == 2 && cfg.innermost_loop(header) != Some(header)
-    })?;
+    let header = cfg
+        .idom(join)
+        .filter(|&header| cfg.predecessors(join).len() == 2 && !cfg.is_loop_header(header))?;
     let Exit::Branch { condition, if_true, if_false } = function.blocks[header.index()].exit else {
         return None;
     };

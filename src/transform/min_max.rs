@@ -3,7 +3,7 @@
 //! Under `min(_, 3)`, all values from 3 up are alike, so a `min(_, 5)` further down can go.
 //! That holds for one use only, which is why it is no rule.
 
-use crate::facts::{Facts, analyze};
+use crate::facts::{Analyzer, Facts};
 use crate::ir::{Const, Def, Function, Node, Op, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +41,7 @@ impl Window {
 }
 
 /// Drops each operand of a minimum, maximum or clamp that cannot decide the result of its tree.
-pub fn prune_min_max(function: &mut Function) -> bool {
+pub fn prune_min_max(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
     let live = function.live_values(&cfg);
     let mut users = vec![0u32; function.value_count()];
@@ -63,7 +63,7 @@ pub fn prune_min_max(function: &mut Function) -> bool {
         return false;
     }
 
-    let analysis = analyze(function, &cfg);
+    let analysis = analyzer.current(function);
     let mut windows = vec![OPEN; function.value_count()];
     let mut survivors = vec![None; function.value_count()];
     for value in live_values().rev() {

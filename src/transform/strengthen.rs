@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::decide::equal_operand;
-use crate::facts::{Facts, Relation, analyze, transfer};
+use crate::facts::{Analyzer, Facts, Relation, transfer};
 use crate::ir::{Def, Function, Node, Op, Ty, Value};
 
 /// Strengthens only where that decides a later clamp, minimum, maximum or comparison,
 /// because a driver is less free with the N forms.
-pub fn strengthen(function: &mut Function) -> bool {
+pub fn strengthen(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
     let live = function.live_values(&cfg);
     let nodes = || {
@@ -20,7 +20,7 @@ pub fn strengthen(function: &mut Function) -> bool {
     if nodes().all(|(_, node)| n_form(node.op).is_none()) {
         return false;
     }
-    let analysis = analyze(function, &cfg);
+    let analysis = analyzer.current(function);
     let plain = |value: Value| analysis.everywhere(value);
 
     // The facts that would hold with every form strengthened, where they differ.

@@ -74,7 +74,9 @@ pub fn unshare(function: &mut Function, schedule: &Schedule) -> bool {
                 node.args.iter().map(|arg| *copies.get(&(arm, *arg)).unwrap_or(arg)).collect();
             let pin = if is_inside(value) { node.pin } else { Some(arm) };
             let copy = function.add(Node { args, pin, ..*node });
-            function.site(value).into_iter().for_each(|site| function.note_site(copy, site));
+            if let Some(site) = function.site(value) {
+                function.note_site(copy, site);
+            }
             copies.insert((arm, value), copy);
         }
         if let Some(&copy) = copies.get(&(arm, function[used].value)) {

@@ -1,13 +1,13 @@
 //! Dropping operations that change only bits that nothing reads.
 
-use crate::facts::{Analysis, analyze, bits_used};
+use crate::facts::{Analysis, Analyzer, bits_used};
 use crate::ir::{Def, Function, Node, Op, Value};
 
 /// Hardware multiplies operands of this many bits several times faster than whole words.
 const FAST_MULTIPLY_BITS: u32 = 24;
 
 /// Replaces each operation by an operand that has the same used bits.
-pub fn drop_unused_bits(function: &mut Function) -> bool {
+pub fn drop_unused_bits(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
     let used = bits_used(function, &cfg);
     let is_partly_used =
@@ -15,7 +15,7 @@ pub fn drop_unused_bits(function: &mut Function) -> bool {
     if !function.values().any(is_partly_used) {
         return false;
     }
-    let analysis = analyze(function, &cfg);
+    let analysis = analyzer.current(function);
     let mut keeps_multiply_fast = vec![false; function.value_count()];
     for value in function.values().filter(|value| used[value.index()] != 0) {
         let product = function
@@ -30,7 +30,7 @@ pub fn drop_unused_bits(function: &mut Function) -> bool {
     function.rewrite(|function, old, def| match def {
         Def::Node(node) if !node.flags.is_relaxed() && !keeps_multiply_fast[old.index()] => {
             let used = used[old.index()];
-            past_idle_operand(function, &analysis, old, node, used)
+            past_idle_operand(function, analysis, old, node, used)
                 .or_else(|| past_extension(function, node, used))
         }
         _ => None,

@@ -88,3 +88,22 @@ fn each_target_gives_a_valid_result() {
         assert!(after < before - 8.0, "{target}: {before} to {after}");
     }
 }
+
+#[test]
+fn an_error_that_shows_only_far_downstream_is_refused() {
+    let shade_with = |ending: &str| {
+        let product = "a.x * 3.0 * a.y * 7.0";
+        let detour: String =
+            (0..100).map(|at| format!("y = mix(y, b.x, words.x == {at}u);")).collect();
+        let source = format!(
+            "#version 460
+            layout(location = 0) in vec4 a; layout(location = 1) in vec4 b;
+            layout(location = 2) flat in uvec4 words; layout(location = 0) out float color;
+            void main() {{ float y = {product}; precise float z = {product}; {detour} color = {ending}; }}"
+        );
+        Optimized::glsl("a.frag", &source, &[])
+    };
+    shade_with("y").has("%float 21", 1);
+    // The two products cancel exactly only while both are as written.
+    shade_with("y - z").has("%float 21", 0);
+}

@@ -240,3 +240,17 @@ fn help_has_examples_and_completions_know_the_options() {
         assert!(scratch.satura(&["completions", shell]).succeeds().contains("keep-if-better"));
     }
 }
+
+#[test]
+fn timings_go_to_standard_error_and_change_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("a.spv", improvable(0));
+    let plain = scratch.satura(&["opt", "a.spv", "-o", "plain.spv"]).succeeds();
+    let timed = scratch.satura(&["opt", "a.spv", "-o", "timed.spv", "--timings"]);
+    let phases: Vec<_> = timed.stderr.lines().filter_map(|line| line.split_once(" ms  ")).collect();
+    assert!(phases.iter().all(|(time, _)| time.trim().parse::<f64>().is_ok()), "{phases:?}");
+    assert_eq!(phases.len(), 10);
+    assert_eq!((phases[0].1, phases[9].1), ("read", "place and emit"));
+    assert_eq!(timed.succeeds(), plain);
+    assert_eq!(scratch.read("timed.spv"), scratch.read("plain.spv"));
+}

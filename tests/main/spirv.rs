@@ -231,3 +231,37 @@ fn a_function_with_an_unknown_opcode_is_left_and_the_rest_is_optimized() {
     let text = scratch.disassemble("known.spv");
     assert!(text.contains("OpNot") && !text.contains("UMin"), "{text}");
 }
+
+fn switch_of(count: usize, case: impl Fn(usize) -> String) -> String {
+    let cases: String =
+        (0..count).map(|at| format!("case {at}u: {{ {} break; }}", case(at))).collect();
+    format!("switch (word) {{ {cases} }}")
+}
+
+#[test]
+fn the_locals_of_many_cases_are_all_promoted() {
+    let case = |at| {
+        format!("vec2 t; t.x = v.x; t.y = {at}.0; if (v.y > 0.0) t = sqrt(t); color = t.xyxy;")
+    };
+    fragment("", &switch_of(300, case)).has("OpVariable %\\w+ Function", 0);
+}
+
+#[test]
+fn a_local_of_a_loop_keeps_its_value_between_iterations() {
+    let body = "float t = 1.0;
+        for (uint i = 0u; i < (word & 3u); i++) { if (i > 0u) { color[i] = t; } t = v[i]; }
+        float u; for (uint i = 0u; i < 3u; i++) { if (i > 0u) { color.x += u; } u = v[i]; }";
+    fragment("", &format!("color = vec4(0.0); {body}")).has("OpVariable %\\w+ Function", 0);
+}
+
+#[test]
+fn variables_stay_in_memory_where_their_phis_would_be_quadratic() {
+    const COUNT: usize = 400;
+    let declarations: String = (0..COUNT).map(|at| format!("float t{at} = v.x;")).collect();
+    let sum: String = (0..COUNT).map(|at| format!("color.x += t{at};")).collect();
+    let switch = switch_of(COUNT, |at| format!("t{at} = v.y;"));
+    let optimized = fragment("", &format!("{declarations} {switch} color = v; {sum}"));
+    let (phis, variables) =
+        (optimized.count("OpPhi"), optimized.count("OpVariable %\\w+ Function"));
+    assert!(phis > 0 && variables > COUNT / 4 && phis + variables == COUNT, "{phis}, {variables}");
+}

@@ -35,9 +35,7 @@ impl Decoder<'_> {
         let span = self.result(inst)?;
         let first_step = self.program.steps.len();
         let literal = match inst.op {
-            Op::Constant | Op::SpecConstant => {
-                Some(u64::from(inst.word(0)) | u64::from(inst.word(1)) << 32)
-            }
+            Op::Constant | Op::SpecConstant => Some(inst.number(0)),
             Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => Some(0),
             Op::ConstantComposite | Op::SpecConstantComposite => {

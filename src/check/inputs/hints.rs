@@ -19,7 +19,7 @@ impl Hints {
         let mut hints = Self::default();
         let mut float_widths = FxHashMap::default();
         for inst in &module.globals {
-            let bits = u64::from(inst.word(0)) | u64::from(inst.word(1)) << 32;
+            let bits = inst.number(0);
             match (inst.op, float_widths.get(&inst.ty)) {
                 (Op::TypeFloat, _) => _ = float_widths.insert(inst.id, inst.word(0) as u8),
                 (Op::TypeVector, _) if float_widths.contains_key(&inst.word(0)) => {

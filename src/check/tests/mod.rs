@@ -13,7 +13,7 @@ mod shrink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::spirv::{Module, words_of};
+use crate::spirv::Module;
 
 const TARGET_ENV: &str = "--target-env=vulkan1.2";
 
@@ -40,7 +40,7 @@ fn load(path: &Path) -> Module {
         .unwrap(),
         _ => output(Command::new("glslc").args([TARGET_ENV, "-o", "-"]).arg(path)).unwrap(),
     };
-    Module::read(&words_of(&bytes).unwrap()).unwrap()
+    Module::from_bytes(&bytes).unwrap()
 }
 
 /// What a tool prints, or its complaint.

@@ -3,13 +3,8 @@
 use crate::egraph::ClassId;
 use crate::extract::graph::Form;
 use crate::extract::selection::Selection;
-use crate::facts::{self, Facts, FloatFacts, Relation};
-use crate::ir::{Flags, Op, Ty};
-
-pub fn range(op: Op, ty: Ty, flags: Flags, children: &[ClassId], operands: &[Facts]) -> Facts {
-    let relation = Relation::by_identity(children);
-    facts::transfer(op, ty, flags, operands, relation)
-}
+use crate::facts::{Facts, FloatFacts};
+use crate::ir::Op;
 
 fn both(old: &Facts, new: &Facts, holds: impl Fn(&FloatFacts, &FloatFacts) -> bool) -> bool {
     old.float().zip(new.float()).is_none_or(|(old, new)| holds(old, new))

@@ -5,8 +5,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Accuracy;
+use super::runs::Run;
 use super::samples::{self, COUNT, Regime};
-use super::{Accuracy, Run};
 use crate::egraph::ClassId;
 use crate::extract::graph::{Form, Graph};
 use crate::extract::selection::Selection;
@@ -70,7 +71,7 @@ impl Accuracy {
 
     fn loses_fraction(&mut self, selection: &Selection<'_>, class: ClassId) -> bool {
         let [precise, rounded] = [Run::Precise, Run::Original]
-            .map(|run| self.outcome(selection, class, run, None).samples);
+            .map(|run| self.runs.outcome(selection, class, run).samples);
         let tame = (0..COUNT).filter(|&at| samples::regime(at) == Regime::Unit);
         let lost = tame.clone().filter(|&at| (precise[at] - rounded[at]).abs() > LOST_FRACTION);
         lost.count() * 3 > tame.count()

@@ -3,24 +3,23 @@
 //! Equality over the reals says nothing of cancellation, overflow or the sign
 //! of a rounded square. So each move that is cheaper is also run on sample
 //! inputs, against the original at double precision, and its ranges are
-//! compared with the original's.
+//! compared with the original's. The result is judged once more as a whole.
 
 mod guards;
 mod hashes;
+mod runs;
 mod samples;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
-use super::graph::Form;
 use super::selection::{Mark, Selection};
-use crate::egraph::{ClassId, Term};
-use crate::facts::Facts;
+use crate::egraph::ClassId;
 use crate::ir::{Function, Source, Value};
 pub use hashes::has_hash;
+use runs::{Outcome, Run, Runs, is_followed};
 use samples::{COUNT, Samples};
 
 /// An error is fine if it is this small beside the value...
@@ -29,26 +28,9 @@ const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
 const ERROR_FACTOR: f64 = 8.0;
 /// How many samples may miss both, over all moves in a function.
 const ALLOWED_MISSES: u32 = COUNT as u32 / 100;
-/// A change is followed through this many classes, and judged where it has got to.
-const HORIZON: usize = 256;
+/// A move is followed through this many classes, and judged where it has got to.
+const HORIZON: usize = 64;
 
-/// Which program is evaluated.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Run {
-    /// The original, at double precision.
-    Precise,
-    Original,
-    Current,
-}
-
-/// A class's samples, and its range as its form and operands give it.
-#[derive(Clone)]
-struct Outcome {
-    samples: Samples,
-    facts: Facts,
-}
-
-#[derive(Clone)]
 struct Phi {
     class: ClassId,
     inputs: Vec<ClassId>,
@@ -58,7 +40,7 @@ struct Phi {
 }
 
 pub struct Accuracy {
-    outcomes: [FxHashMap<ClassId, Outcome>; 3],
+    runs: Runs,
     /// What feeds a hash, and must stay as written. Found when first needed.
     frozen: Option<FxHashSet<ClassId>>,
     /// What opaque arithmetic reads. It may amplify rounding, unseen.
@@ -69,6 +51,8 @@ pub struct Accuracy {
     carried: FxHashSet<ClassId>,
     /// The samples that accepted moves have missed on.
     misses: Misses,
+    /// Some move was not followed to the end.
+    was_cut_short: bool,
 }
 
 impl Accuracy {
@@ -84,12 +68,13 @@ impl Accuracy {
             .filter_map(|&used| *selection.graph.class_of.get(function[used].value.index())?)
             .collect();
         Self {
-            outcomes: Default::default(),
+            runs: Runs::default(),
             frozen: None,
             hidden,
             phis: float_phis(selection, function),
             carried,
             misses: Misses::default(),
+            was_cut_short: false,
         }
     }
 
@@ -107,42 +92,38 @@ impl Accuracy {
         {
             return false;
         }
-        let mut replaced = Vec::new();
-        let misses = self
-            .follow(selection, &changed, &mut replaced)
-            .filter(|misses| misses.count() <= ALLOWED_MISSES);
-        selection.work += 8 * replaced.len() as u64;
+        let misses = self.follow(selection, &changed, self.misses, HORIZON);
+        selection.work += 8 * self.runs.changes() as u64;
         match misses {
-            Some(misses) => self.misses = misses,
-            None => {
-                let current = &mut self.outcomes[Run::Current as usize];
-                for (class, old) in replaced.into_iter().rev() {
-                    match old {
-                        Some(old) => current.insert(class, old),
-                        None => current.remove(&class),
-                    };
-                }
+            Some(misses) => {
+                self.misses = misses;
+                self.runs.commit();
             }
+            None => self.runs.undo(),
         }
         misses.is_some()
     }
 
+    /// Whether all moves together are accurate enough, followed to the end.
+    pub fn confirms(&mut self, selection: &Selection<'_>) -> bool {
+        if !self.was_cut_short {
+            return true;
+        }
+        let mut changed = selection.live_classes();
+        changed.retain(|&class| selection.choice(class) != 0);
+        self.runs.forget_current();
+        self.follow(selection, &changed, Misses::default(), usize::MAX).is_some()
+    }
+
     /// Gives each phi the samples of its inputs, so that zeros and infinities flow through it.
     fn sample_joins(&mut self, selection: &Selection<'_>) {
-        for Phi { class: phi, inputs, rank, .. } in
-            self.phis.clone().into_iter().filter(|phi| !phi.is_in_loop_header)
-        {
-            let inputs: Vec<Samples> = inputs
-                .into_iter()
-                .map(|input| self.outcome(selection, input, Run::Original, None).samples)
-                .collect();
-            let outcome = Outcome {
-                samples: samples::pick(&inputs, rank.into()),
-                facts: selection.graph[phi].facts,
-            };
-            self.outcomes
-                .iter_mut()
-                .for_each(|known| _ = known.entry(phi).or_insert(outcome.clone()));
+        for phi in self.phis.iter().filter(|phi| !phi.is_in_loop_header) {
+            let sample =
+                |&input: &ClassId| self.runs.outcome(selection, input, Run::Original).samples;
+            let inputs: Vec<Samples> = phi.inputs.iter().map(sample).collect();
+            let samples = samples::pick(&inputs, phi.rank.into());
+            self.runs
+                .suppose(phi.class, &Outcome { samples, facts: selection.graph[phi.class].facts });
         }
     }
 
@@ -151,7 +132,8 @@ impl Accuracy {
         &mut self,
         selection: &Selection<'_>,
         changed: &[ClassId],
-        replaced: &mut Vec<(ClassId, Option<Outcome>)>,
+        mut misses: Misses,
+        horizon: usize,
     ) -> Option<Misses> {
         let mut queue: BinaryHeap<_> =
             changed.iter().map(|&class| Reverse((selection.state(class).height, class))).collect();
@@ -169,24 +151,17 @@ impl Accuracy {
         if seen.iter().any(|&class| guards::multiplies_squared_lengths(selection, class)) {
             return None;
         }
-        let mut misses = self.misses;
+        let mut followed = 0;
         while let Some(Reverse((_, class))) = queue.pop() {
-            let old = self.outcomes[Run::Current as usize].remove(&class);
-            replaced.push((class, old.clone()));
-            let new = self.outcome(selection, class, Run::Current, Some(replaced));
-            if old.is_some_and(|old| {
-                old.facts == new.facts
-                    && old
-                        .samples
-                        .iter()
-                        .zip(&*new.samples)
-                        .all(|(a, b)| a.to_bits() == b.to_bits())
-            }) {
+            let (new, is_changed) = self.runs.refresh(selection, class);
+            if !is_changed {
                 continue;
             }
             let state = selection.state(class);
-            let original = self.outcome(selection, class, Run::Original, None);
-            let is_at_horizon = replaced.len() > HORIZON;
+            let original = self.runs.outcome(selection, class, Run::Original);
+            followed += 1;
+            let is_at_horizon = followed > horizon;
+            self.was_cut_short |= is_at_horizon;
             if (is_at_horizon || self.carried.contains(&class))
                 && !guards::keeps_sign(&original.facts, &new.facts)
             {
@@ -203,68 +178,13 @@ impl Accuracy {
                     queue.push(Reverse((selection.state(user).height, user)));
                 }
             }
-            if is_observed {
-                misses.add(
-                    &self.outcome(selection, class, Run::Precise, None).samples,
-                    &original.samples,
-                    &new.samples,
-                )?;
+            if is_observed && !samples::are_same(&original.samples, &new.samples) {
+                let precise = self.runs.outcome(selection, class, Run::Precise);
+                misses.add(&precise.samples, &original.samples, &new.samples)?;
                 (misses.count() <= ALLOWED_MISSES).then_some(())?;
             }
         }
         Some(misses)
-    }
-
-    /// Evaluates a class, and first whichever operands are not known. Those are added to `log`.
-    fn outcome(
-        &mut self,
-        selection: &Selection<'_>,
-        root: ClassId,
-        run: Run,
-        mut log: Option<&mut Vec<(ClassId, Option<Outcome>)>>,
-    ) -> Outcome {
-        let known = &mut self.outcomes[run as usize];
-        let mut stack = vec![root];
-        while let Some(&class) = stack.last() {
-            if known.contains_key(&class) {
-                stack.pop();
-                continue;
-            }
-            let (facts, forms) = (selection.graph[class].facts, &selection.graph[class].forms);
-            let form = if run == Run::Current { selection.form(class) } else { &forms[0] };
-            let children: &[ClassId] =
-                if is_followed(selection, class, form) { &form.children } else { &[] };
-            let waiting = stack.len();
-            stack.extend(children.iter().filter(|child| !known.contains_key(child)));
-            if stack.len() > waiting {
-                continue;
-            }
-            let outcome = match (form.term, children) {
-                (Term::Const(constant), _) => {
-                    Outcome { samples: samples::constant(constant), facts }
-                }
-                (Term::Op { op, flags, .. }, [_, ..]) => {
-                    let operands: SmallVec<[_; 3]> = children
-                        .iter()
-                        .map(|child| (selection.graph[*child].ty, known[child].samples.clone()))
-                        .collect();
-                    let samples = samples::apply(op, facts.ty(), &operands, run == Run::Precise);
-                    let ranges: SmallVec<[Facts; 3]> =
-                        children.iter().map(|child| known[child].facts).collect();
-                    let facts = if run == Run::Precise {
-                        facts
-                    } else {
-                        guards::range(op, facts.ty(), flags, children, &ranges)
-                    };
-                    Outcome { samples, facts }
-                }
-                (Term::Refine, [child]) => known[child].clone(),
-                _ => Outcome { samples: samples::draw(&facts, class.0.into()), facts },
-            };
-            known.insert(class, outcome);
-            log.iter_mut().filter(|_| class != root).for_each(|log| log.push((class, None)));
-        }
-        known[&root].clone()
     }
 }
 
@@ -281,21 +201,12 @@ fn float_phis(selection: &Selection<'_>, function: &Function) -> Vec<Phi> {
             class: class_of[value.index()]?,
             inputs: inputs.collect::<Option<Vec<_>>>().filter(|inputs| !inputs.is_empty())?,
             rank: cfg.rank(leaf.at.block),
-            is_in_loop_header: cfg.innermost_loop(leaf.at.block) == Some(leaf.at.block),
+            is_in_loop_header: cfg.is_loop_header(leaf.at.block),
         })
     };
     let mut phis: Vec<Phi> = function.values().filter_map(phi).collect();
     phis.sort_by_key(|phi| phi.rank);
     phis
-}
-
-fn is_followed(selection: &Selection<'_>, class: ClassId, form: &Form) -> bool {
-    let ty = selection.graph[class].ty;
-    match form.term {
-        Term::Op { op, .. } => samples::is_followed(op, ty, selection.graph[form.children[0]].ty),
-        Term::Refine => true,
-        Term::Const(_) | Term::Leaf(_) => false,
-    }
 }
 
 /// A set of samples.
@@ -309,15 +220,17 @@ impl Misses {
 
     /// Adds the samples on which `new` is too far off. Gives `None` if it has a new NaN or infinity.
     fn add(&mut self, precise: &Samples, original: &Samples, new: &Samples) -> Option<()> {
-        for at in (0..COUNT).filter(|&at| new[at] != original[at] && !original[at].is_nan()) {
+        let mut is_spoiled = false;
+        for at in 0..COUNT {
             let (precise, original, new) = (precise[at], original[at], new[at]);
-            if new.is_nan() || new.is_infinite() && original.is_finite() && precise.is_finite() {
-                return None;
-            }
+            // No branches, since which samples differ cannot be predicted.
+            let differs = (new != original) & !original.is_nan();
+            is_spoiled |= differs
+                & (new.is_nan() | new.is_infinite() & original.is_finite() & precise.is_finite());
             let allowed =
                 (RELATIVE_ERROR * precise.abs()).max(ERROR_FACTOR * (original - precise).abs());
-            self.0[at / 64] |= u64::from((new - precise).abs() > allowed) << (at % 64);
+            self.0[at / 64] |= u64::from(differs & ((new - precise).abs() > allowed)) << (at % 64);
         }
-        Some(())
+        (!is_spoiled).then_some(())
     }
 }

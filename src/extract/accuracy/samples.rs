@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use crate::facts::Facts;
 use crate::ir::{Const, Op, Ty, evaluate};
 
@@ -45,36 +43,73 @@ pub fn is_followed(op: Op, ty: Ty, source: Ty) -> bool {
 /// Ordinary values within `facts`, and now and then a zero.
 pub fn draw(facts: &Facts, seed: u64) -> Samples {
     let mut random = fastrand::Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let ty = facts.ty();
-    let one = |sample: usize| {
-        let sign = if random.bool() { 1.0 } else { -1.0 };
-        let wide = (1.0 + random.f64()) * f64::from(1 << random.u8(..20)) / 1024.0;
-        let value = match regime(sample) {
-            _ if sample.is_multiple_of(3) && random.u8(..8) == 0 => 0.0,
-            Regime::Unit => random.f64(),
-            Regime::Round if random.bool() => {
-                [0.0, 0.25, 0.5, 1.0, 1.0, 2.0, 3.0, -1.0][random.u8(..8) as usize]
+    let mut samples = [0.0; COUNT];
+    for (at, sample) in samples.iter_mut().enumerate() {
+        *sample = ordinary(at, random.u64(..));
+    }
+    match (facts.float(), facts.int()) {
+        (Some(range), _) => {
+            let (lo, hi, width) = (range.lo, range.hi, range.hi - range.lo);
+            for sample in samples.iter_mut().filter(|_| lo.is_finite() || hi.is_finite()) {
+                if width.is_finite() && !range.contains(*sample) {
+                    *sample = lo + random.f64() * width;
+                }
+                *sample = limited(*sample, lo, hi);
             }
-            Regime::Moderate | Regime::Round => 2.0 * sign * random.f64(),
-            Regime::Wide => sign * wide,
-            Regime::WidePositive => wide,
-        };
-        match (facts.float(), facts.int()) {
-            (Some(range), _) => {
-                let is_outside = !range.contains(value) && (range.hi - range.lo).is_finite();
-                let value = if is_outside {
-                    range.lo + random.f64() * (range.hi - range.lo)
-                } else {
-                    value.max(range.lo).min(range.hi)
-                };
-                Const::float(ty, if range.integral { value.round() } else { value }).as_float()
+            if range.integral {
+                samples.iter_mut().for_each(|sample| *sample = sample.round());
             }
-            (_, Some(range)) if range.umax < 1 << 16 => random.u64(range.umin..=range.umax) as f64,
-            (_, Some(range)) => (value * 4.0).round().max(range.smin as f64).min(range.smax as f64),
-            _ => value,
+            round_to(range.ty, &mut samples);
         }
+        (_, Some(range)) if range.umax < 1 << 16 => {
+            samples.fill_with(|| random.u64(range.umin..=range.umax) as f64);
+        }
+        (_, Some(range)) => {
+            let whole = |sample: f64| (sample * 4.0 + 0.5f64.copysign(sample)) as i64;
+            samples = samples.map(|sample| whole(sample).clamp(range.smin, range.smax) as f64);
+        }
+        (None, None) => {}
+    }
+    Rc::new(samples)
+}
+
+/// A value of the regime of sample `at`, made from random `bits`.
+fn ordinary(at: usize, bits: u64) -> f64 {
+    const ROUND: [f64; 8] = [0.0, 0.25, 0.5, 1.0, 1.0, 2.0, 3.0, -1.0];
+    let field = |first: u32, width: u32| (bits >> first) as usize & ((1 << width) - 1);
+    let unit = f64::from((bits >> 32) as u32) / (1u64 << 32) as f64;
+    let sign = [1.0, -1.0][field(0, 1)];
+    let wide = || (1.0 + unit) * f64::from(1 << ((field(1, 12) * 20) >> 12)) / 1024.0;
+    let value = match regime(at) {
+        Regime::Unit => unit,
+        Regime::Moderate => 2.0 * sign * unit,
+        Regime::Round => [2.0 * sign * unit, ROUND[field(13, 3)]][field(16, 1)],
+        Regime::Wide => sign * wide(),
+        Regime::WidePositive => wide(),
     };
-    Rc::new(std::array::from_fn(one))
+    [value, 0.0][usize::from(at.is_multiple_of(3) & (field(17, 3) == 0))]
+}
+
+/// Unlike `f64::min` and `max`, this gives the same zero in every build.
+fn limited(value: f64, lo: f64, hi: f64) -> f64 {
+    let value = if value < lo { lo } else { value };
+    if value > hi { hi } else { value }
+}
+
+fn round_to(ty: Ty, samples: &mut [f64; COUNT]) {
+    match ty {
+        Ty::F32 => samples.iter_mut().for_each(|value| *value = f64::from(*value as f32)),
+        Ty::F16 => {
+            samples.iter_mut().for_each(|value| *value = Const::float(ty, *value).as_float())
+        }
+        _ => {}
+    }
+}
+
+/// Whether they agree on every sample. Any NaN equals any other, since builds differ in their bits.
+pub fn are_same(first: &Samples, second: &Samples) -> bool {
+    let is_same = |(a, b): (&f64, &f64)| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+    Rc::ptr_eq(first, second) || first.iter().zip(&**second).all(is_same)
 }
 
 /// For each sample, that of one of `inputs`. Equal seeds pick alike.
@@ -96,9 +131,9 @@ fn number(constant: Const) -> f64 {
 }
 
 /// Applies `op`, whose operands have the given types. If `is_precise`, floats are not rounded to their type.
-pub fn apply(op: Op, ty: Ty, operands: &[(Ty, Samples)], is_precise: bool) -> Samples {
+pub fn apply(op: Op, ty: Ty, operands: &[(Ty, &Samples)], is_precise: bool) -> Samples {
     let widen = |ty: Ty| if is_precise && ty.is_float() { Ty::F64 } else { ty };
-    let operand = |index: usize| &*operands[index.min(operands.len() - 1)].1;
+    let operand = |index: usize| &**operands[index.min(operands.len() - 1)].1;
     let (a, b, c) = (operand(0), operand(1), operand(2));
     let mut result = [0.0; COUNT];
     macro_rules! each {
@@ -122,26 +157,29 @@ pub fn apply(op: Op, ty: Ty, operands: &[(Ty, Samples)], is_precise: bool) -> Sa
         Op::RSqrt => each!(|x, _, _| 1.0 / x.sqrt()),
         Op::FMin | Op::NMin => each!(|x, y, _| if x < y || y.is_nan() { x } else { y }),
         Op::FMax | Op::NMax => each!(|x, y, _| if x > y || y.is_nan() { x } else { y }),
-        Op::FSat | Op::NSat => each!(|x, _, _| if x > 0.0 { x.min(1.0) } else { 0.0 }),
+        Op::FSat | Op::NSat => each!(|x, _, _| if x > 0.0 { limited(x, 0.0, 1.0) } else { 0.0 }),
+        Op::FClamp | Op::NClamp => each!(|x, y, z| match x.is_nan() {
+            _ if y > z => f64::NAN,
+            true => y,
+            false => limited(x, y, z),
+        }),
         Op::FLt => each!(|x, y, _| f64::from(x < y)),
         Op::FLe => each!(|x, y, _| f64::from(x <= y)),
         Op::Select => each!(|x, y, z| if x != 0.0 { y } else { z }),
         Op::SToF | Op::FConvert => each!(|x, _, _| x),
         _ => {
+            let mut args = [Const::bool(false); 4];
             for (at, slot) in result.iter_mut().enumerate() {
-                let as_constant = |(ty, samples): &(Ty, Samples)| match ty.is_float() {
-                    true => Const::float(widen(*ty), samples[at]),
-                    false => Const::new(*ty, samples[at] as i64 as u64),
-                };
-                let args: SmallVec<[Const; 4]> = operands.iter().map(as_constant).collect();
-                *slot = evaluate(op, widen(ty), &args).map_or(f64::NAN, number);
+                for (arg, &(ty, samples)) in args.iter_mut().zip(operands) {
+                    *arg = match ty.is_float() {
+                        true => Const::float(widen(ty), samples[at]),
+                        false => Const::new(ty, samples[at] as i64 as u64),
+                    };
+                }
+                *slot = evaluate(op, widen(ty), &args[..operands.len()]).map_or(f64::NAN, number);
             }
         }
     }
-    match widen(ty) {
-        Ty::F32 => result.iter_mut().for_each(|value| *value = f64::from(*value as f32)),
-        Ty::F16 => result.iter_mut().for_each(|value| *value = Const::float(ty, *value).as_float()),
-        _ => {}
-    }
+    round_to(widen(ty), &mut result);
     Rc::new(result)
 }

@@ -1,9 +1,9 @@
 //! Rewrites a polynomial in terms of something that the program computes anyway.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::factor::Tier;
-use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Term};
+use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
 use super::reading::Reading;
 use super::window::{Kind, kind_of};
 use crate::egraph::ClassId;
@@ -76,34 +76,42 @@ fn over_same_atoms(
     let mut next = 0;
     while next < known.len() && known.len() < atoms + MAX_DIVISORS {
         for &user in selection.state(known[next].0).users.iter().take(MAX_USERS) {
-            let of_operand = |operand: &ClassId| match selection.graph[*operand].constant {
-                Some(constant) => ring.collect([Term {
-                    monomial: Monomial::ONE,
-                    coefficient: ring.coefficient(constant)?,
-                }]),
-                None => {
-                    known.iter().find(|(class, _)| class == operand).map(|(_, terms)| terms.clone())
-                }
-            };
-            let read = || {
-                let kind = kind_of(selection, user).filter(|_| {
-                    known.iter().all(|(class, _)| *class != user) && !doomed.contains(&user)
-                })?;
-                let operands: SmallVec<[Polynomial; 2]> =
-                    selection.form(user).children.iter().map(of_operand).collect::<Option<_>>()?;
-                match (kind, &operands[..]) {
-                    (Kind::Add, [a, b]) => ring.collect(a.iter().chain(b).copied()),
-                    (Kind::Subtract, [a, b]) => {
-                        ring.collect(a.iter().copied().chain(ring.scaled(b, ring.number(-1))?))
-                    }
-                    (Kind::Multiply, [a, b]) => ring.product(a, b),
-                    _ => None,
-                }
-            };
-            known
-                .extend(read().filter(|terms| terms.len() <= MAX_TERMS).map(|terms| (user, terms)));
+            let is_new = known.iter().all(|(class, _)| *class != user) && !doomed.contains(&user);
+            if is_new
+                && let Some(terms) = polynomial_of(selection, ring, user, &known)
+                && terms.len() <= MAX_TERMS
+            {
+                known.push((user, terms));
+            }
         }
         next += 1;
     }
-    known.split_off(atoms)
+    known.drain(..atoms);
+    known
+}
+
+/// A sum or product of constants and `known` classes.
+fn polynomial_of(
+    selection: &Selection<'_>,
+    ring: Ring,
+    class: ClassId,
+    known: &[(ClassId, Polynomial)],
+) -> Option<Polynomial> {
+    let &[left, right] = &selection.form(class).children[..] else { return None };
+    let find = |operand: ClassId| known.iter().find(|(class, _)| *class == operand);
+    let is_readable =
+        |operand| selection.graph[operand].constant.is_some() || find(operand).is_some();
+    if !is_readable(left) || !is_readable(right) {
+        return None;
+    }
+    let read = |operand: ClassId| match selection.graph[operand].constant {
+        Some(constant) => ring.constant_polynomial(constant),
+        None => find(operand).map(|(_, terms)| Polynomial::from_slice(terms)),
+    };
+    match kind_of(selection, class)? {
+        Kind::Add => ring.sum(read(left)?, &read(right)?),
+        Kind::Subtract => ring.difference(read(left)?, &read(right)?),
+        Kind::Multiply => ring.product(&read(left)?, &read(right)?),
+        _ => None,
+    }
 }

@@ -5,6 +5,8 @@
 //! operands, so good plans combine the low tiers first. This is a heuristic:
 //! it tries a few factors at each step, and the real cost model has the last word.
 
+use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -14,7 +16,7 @@ use super::polynomial::{Coefficient, MAX_ATOMS, Monomial, Polynomial, Ring, Term
 use crate::target::Cost;
 
 /// How many polynomials one request may factor with more than one candidate.
-const BREADTH: u32 = 48;
+const BREADTH: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
@@ -26,7 +28,7 @@ pub enum Tier {
 }
 
 /// What a plan's cost depends on, besides the polynomial.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Setting {
     pub ring: Ring,
     pub tiers: [Tier; MAX_ATOMS],
@@ -34,6 +36,14 @@ pub struct Setting {
     pub inverted: u32,
     /// The cost of an addition in each tier.
     pub weights: [Cost; 4],
+}
+
+/// The derived hash would take the tiers one by one.
+impl Hash for Setting {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let tiers = self.tiers.iter().fold(0u64, |packed, &tier| packed << 2 | tier as u64);
+        (tiers, self.inverted, self.weights[Tier::Lane as usize]).hash(state);
+    }
 }
 
 #[derive(Clone)]
@@ -116,7 +126,7 @@ impl Planner<'_> {
         }
         self.steps += 1;
         let mut best = self.sum(polynomial.iter().map(|&term| self.product(term, [])).collect());
-        let tried = if self.steps < BREADTH { 3 } else { 1 };
+        let tried = if self.steps < BREADTH { 2 } else { 1 };
         for atom in self.common_atoms(polynomial).into_iter().take(tried) {
             let (with, rest): (Polynomial, Polynomial) =
                 polynomial.iter().copied().partition(|term| term.monomial.exponent(atom) > 0);
@@ -145,20 +155,22 @@ impl Planner<'_> {
 
     /// The atoms of more than one term, the most promising first.
     fn common_atoms(&self, polynomial: &[Term]) -> SmallVec<[usize; 8]> {
-        let mut counts = [0; MAX_ATOMS];
+        let mut counts = [0u8; MAX_ATOMS];
+        let mut atoms: SmallVec<[usize; 8]> = SmallVec::new();
         for term in polynomial {
             let mut last = usize::MAX;
-            term.monomial
-                .atoms()
-                .filter(|&atom| std::mem::replace(&mut last, atom) != atom)
-                .for_each(|atom| counts[atom] += 1);
+            for atom in term.monomial.atoms() {
+                if std::mem::replace(&mut last, atom) != atom {
+                    counts[atom] += 1;
+                    if counts[atom] == 2 {
+                        atoms.push(atom);
+                    }
+                }
+            }
         }
-        let mut atoms: SmallVec<[usize; 8]> =
-            (0..MAX_ATOMS).filter(|&atom| counts[atom] > 1).collect();
-        atoms.sort_by_key(|&atom| {
-            std::cmp::Reverse(
-                (counts[atom] - 1) * (1 + self.setting.weight(self.setting.tiers[atom])),
-            )
+        atoms.sort_unstable_by_key(|&atom| {
+            let weight = self.setting.weight(self.setting.tiers[atom]);
+            (Reverse(Cost::from(counts[atom] - 1) * (1 + weight)), atom)
         });
         atoms
     }
@@ -199,9 +211,10 @@ impl Planner<'_> {
             let sums = [self.best(&outer), self.best(&inner)];
             self.product(ring.number(1), sums)
         };
-        let mut addends =
-            if rest.is_empty() { Vec::new() } else { self.best(&rest).addends.clone() };
-        addends.push(product);
+        let others = (!rest.is_empty()).then(|| self.best(&rest));
+        let others = others.iter().flat_map(|others| &others.addends);
+        let mut addends = Vec::with_capacity(rest.len() + 1);
+        addends.extend(others.cloned().chain([product]));
         let candidate = self.sum(addends);
         if candidate.cost < best.cost {
             *best = candidate;

@@ -14,10 +14,10 @@ mod reading;
 mod window;
 
 use rustc_hash::FxHashSet;
-use smallvec::smallvec;
 
 use super::graph::Form;
 use super::search::Search;
+use super::selection::{Moment, Selection};
 use crate::egraph::ClassId;
 use crate::ir::{Function, Op};
 use crate::target::{Cost, INSTRUCTION};
@@ -25,15 +25,19 @@ use build::Builder;
 pub(super) use build::Expression;
 use factor::Plans;
 use reading::Reading;
-use window::{Cut, Lanes, Window, can_open};
+use window::{Cut, Kind, Lanes, Window, can_open, kind_of};
 
 /// The most lanes that are regrouped together.
 const MAX_LANES: usize = 16;
 
 /// How far below a vector of the source its operands are taken as vectors too.
 const INNER_DEPTH: u32 = 2;
+/// How far below a root a change is a reason to read its window again.
+const NEWS_DEPTH: u32 = 4;
 /// A grouping must save this much, since the driver will not do exactly what the model says.
 const MARGIN: Cost = INSTRUCTION / 4;
+/// The more it replaces, the likelier it is to spoil something that the driver would have found.
+const MARGIN_PER_CLASS: Cost = INSTRUCTION / 16;
 /// How many cheaper groupings of one window may be refused for their accuracy.
 const MAX_VETOES: usize = 3;
 
@@ -46,6 +50,8 @@ pub struct Regrouper {
     plans: Plans,
     /// The fingerprints of the windows that were tried.
     tried: FxHashSet<u64>,
+    /// When the pass before this one began, and when this one did.
+    passes: [Moment; 2],
     random: fastrand::Rng,
 }
 
@@ -62,12 +68,14 @@ impl Regrouper {
             vectors,
             plans: Plans::default(),
             tried: FxHashSet::default(),
+            passes: Default::default(),
             random: fastrand::Rng::with_seed(0),
         }
     }
 
     /// Tries each vector and each class once.
     pub fn pass(&mut self, search: &mut Search<'_>) {
+        self.passes = [self.passes[1], search.selection.now()];
         let live = search.selection.live_classes();
         if self.is_exact {
             live.iter().for_each(|&class| chains::straighten(search, class));
@@ -76,13 +84,13 @@ impl Regrouper {
         for team in &teams {
             self.regroup(search, team);
         }
-        for team in
-            teams.iter().chain(&live.iter().map(|&class| smallvec![class]).collect::<Vec<_>>())
-        {
-            self.dissolve(search, team);
+        for lanes in teams.iter().map(Lanes::as_slice).chain(live.chunks(1)) {
+            self.dissolve(search, lanes);
         }
-        for &class in &live {
-            self.regroup(search, &smallvec![class]);
+        for class in live.chunks(1) {
+            if !is_term_of_sum(&search.selection, class[0]) {
+                self.regroup(search, class);
+            }
         }
     }
 
@@ -112,6 +120,15 @@ impl Regrouper {
         selection.is_live(class)
             && selection.graph[class].ty.is_float() != self.is_exact
             && can_open(selection, class)
+    }
+
+    /// Whether a class, or the sums and products within `depth` below, changed since the last pass began.
+    fn has_news(&self, selection: &Selection<'_>, class: ClassId, depth: u32) -> bool {
+        let below = |&child: &ClassId| self.has_news(selection, child, depth - 1);
+        selection.was_touched_since(class, self.passes[0])
+            || depth > 0
+                && can_open(selection, class)
+                && selection.form(class).children.iter().any(below)
     }
 
     /// The source's vectors and those inside their compound operations, and the
@@ -153,10 +170,17 @@ impl Regrouper {
         teams
     }
 
-    fn regroup(&mut self, search: &mut Search<'_>, root: &Lanes) {
+    fn regroup(&mut self, search: &mut Search<'_>, root: &[ClassId]) {
         // A gain changes the window, which is then read again.
         for _ in 0..4 {
             if !search.has_budget() || !root.iter().all(|&lane| self.is_eligible(search, lane)) {
+                return;
+            }
+            let selection = &search.selection;
+            let operands = &selection.form(root[0]).children;
+            if !operands.iter().any(|&operand| can_open(selection, operand))
+                || !root.iter().any(|&lane| self.has_news(selection, lane, NEWS_DEPTH))
+            {
                 return;
             }
             let window = Window::new(&search.selection, root);
@@ -165,7 +189,9 @@ impl Regrouper {
             }
             let cuts = window.cuts(self.random_cuts, &mut self.random);
             let mut offers: Vec<(Cost, Reading)> = Vec::new();
-            cuts.into_iter().for_each(|cut| self.appraise(search, &window, cut, &mut offers));
+            for cut in cuts {
+                self.appraise(search, &window, cut, &mut offers);
+            }
             offers.sort_by_key(|&(cost, _)| cost);
             let is_accepted = |(_, reading): &(Cost, Reading)| {
                 let mark = search.selection.mark();
@@ -190,27 +216,32 @@ impl Regrouper {
         let Some(reading) = window.read(&search.selection, cut) else { return };
         let (root, doomed) = (window.lanes(0), window.doomed(cut));
         let freed: Cost = doomed.iter().map(|&class| search.selection.state(class).cost).sum();
-        let limit = freed + search.selection.graph.weigh(root[0], INSTRUCTION / 2);
+        let limit = freed + search.selection.graph.weigh(root[0], INSTRUCTION / 4);
+        let margin =
+            MARGIN + doomed.len() as Cost * search.selection.graph.weigh(root[0], MARGIN_PER_CLASS);
         let may_divide = root.len() == 1 && window.ring.is_real() && freed > 3 * INSTRUCTION / 2;
         let others = if may_divide {
             divisors::resubstitutions(&search.selection, &reading, &doomed)
         } else {
             Vec::new()
         };
-        for reading in [reading].into_iter().chain(others) {
+        for reading in std::iter::once(reading).chain(others) {
             let mark = search.selection.mark();
             self.propose(search, root, &reading, limit);
             let cost = search.selection.total();
             search.selection.undo(mark);
-            if cost < mark.cost - MARGIN && offers.iter().all(|&(known, _)| known != cost) {
+            if cost < mark.cost - margin && offers.iter().all(|&(known, _)| known != cost) {
                 offers.push((cost, reading));
             }
         }
     }
 
     /// Regroups all users of `shared` so that they do without it, which pays only if all of them do.
-    fn dissolve(&mut self, search: &mut Search<'_>, shared: &Lanes) {
+    fn dissolve(&mut self, search: &mut Search<'_>, shared: &[ClassId]) {
         let selection = &search.selection;
+        if shared.iter().all(|&lane| selection.state(lane).users.len() < 2) {
+            return;
+        }
         let mut tops = Lanes::new();
         for &lane in shared {
             let state = selection.state(lane);
@@ -237,9 +268,9 @@ impl Regrouper {
                 );
             }
         }
-        if shared.iter().all(|&lane| selection.state(lane).users.len() < 2)
-            || tops.len() > 8
+        if tops.len() > 8
             || !search.has_budget()
+            || !tops.iter().any(|&top| self.has_news(selection, top, NEWS_DEPTH))
         {
             return;
         }
@@ -247,7 +278,7 @@ impl Regrouper {
         let mark = search.selection.mark();
         for top in tops {
             if self.is_eligible(search, top) {
-                let window = Window::new(&search.selection, &smallvec![top]);
+                let window = Window::new(&search.selection, &[top]);
                 if let Some(reading) = window.read(&search.selection, window.cut_through(shared)) {
                     self.propose(search, window.lanes(0), &reading, Cost::MAX);
                 }
@@ -260,7 +291,7 @@ impl Regrouper {
     fn propose(
         &mut self,
         search: &mut Search<'_>,
-        root: &Lanes,
+        root: &[ClassId],
         reading: &Reading,
         limit: Cost,
     ) -> Option<()> {
@@ -278,4 +309,14 @@ impl Regrouper {
         }
         Some(())
     }
+}
+
+/// Such a product is read with its sum.
+fn is_term_of_sum(selection: &Selection<'_>, class: ClassId) -> bool {
+    let state = selection.state(class);
+    let is_sum =
+        |user: ClassId| matches!(kind_of(selection, user), Some(Kind::Add | Kind::Subtract));
+    kind_of(selection, class) == Some(Kind::Multiply)
+        && state.roots == 0
+        && matches!(state.users[..], [user] if is_sum(user))
 }

@@ -9,8 +9,9 @@ const MAX_TERMS: usize = 24;
 /// A sum of coefficients this small beside its parts is the rounding of a zero.
 const CANCELLED: f64 = 1.0 / (1u64 << 40) as f64;
 
-/// A product of atoms: four bits of exponent for each.
+/// A product of atoms: four bits of exponent for each. Packing saves a quarter of each term.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(8))]
 pub struct Monomial(u128);
 
 impl Monomial {
@@ -153,9 +154,29 @@ impl Ring {
             .filter(|&quotient| self.times(quotient, b) == a)
     }
 
-    /// Puts terms in order and joins the like ones.
     pub fn collect(self, terms: impl IntoIterator<Item = Term>) -> Option<Polynomial> {
-        let mut terms: Polynomial = terms.into_iter().collect();
+        self.normalized(terms.into_iter().collect())
+    }
+
+    pub fn sum(self, mut left: Polynomial, right: &[Term]) -> Option<Polynomial> {
+        left.extend_from_slice(right);
+        self.normalized(left)
+    }
+
+    pub fn difference(self, mut left: Polynomial, right: &[Term]) -> Option<Polynomial> {
+        left.extend(
+            right.iter().map(|&term| Term { coefficient: self.negated(term.coefficient), ..term }),
+        );
+        self.normalized(left)
+    }
+
+    pub fn constant_polynomial(self, constant: Const) -> Option<Polynomial> {
+        let term = Term { monomial: Monomial::ONE, coefficient: self.coefficient(constant)? };
+        Some(Polynomial::from_elem(term, usize::from(term.coefficient != self.whole(0))))
+    }
+
+    /// Puts terms in order and joins the like ones.
+    pub fn normalized(self, mut terms: Polynomial) -> Option<Polynomial> {
         terms.sort_unstable();
         terms.dedup_by(|next, kept| {
             let is_like = next.monomial == kept.monomial;
@@ -169,13 +190,18 @@ impl Ring {
     }
 
     pub fn scaled(self, terms: &[Term], by: Term) -> Option<Polynomial> {
-        let scale = |term: &Term| {
-            Some(Term {
-                monomial: term.monomial.times(by.monomial)?,
-                coefficient: self.times(term.coefficient, by.coefficient),
-            })
-        };
-        terms.iter().map(scale).collect()
+        let mut scaled = Polynomial::from_slice(terms);
+        for term in &mut scaled {
+            *term = self.multiple(*term, by)?;
+        }
+        Some(scaled)
+    }
+
+    pub fn multiple(self, term: Term, by: Term) -> Option<Term> {
+        Some(Term {
+            monomial: term.monomial.times(by.monomial)?,
+            coefficient: self.times(term.coefficient, by.coefficient),
+        })
     }
 
     pub fn product(self, left: &[Term], right: &[Term]) -> Option<Polynomial> {
@@ -183,10 +209,12 @@ impl Ring {
             return None;
         }
         let mut terms = Polynomial::new();
-        for &term in right {
-            terms.extend(self.scaled(left, term)?);
+        for &by in right {
+            for &term in left {
+                terms.push(self.multiple(term, by)?);
+            }
         }
-        self.collect(terms)
+        self.normalized(terms)
     }
 
     pub fn quotient(self, term: Term, by: Term) -> Option<Term> {

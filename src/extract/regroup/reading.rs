@@ -4,10 +4,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::factor::{Setting, Tier};
 use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
-use super::window::{Cut, Kind, Lanes, MAX_PLACES, Window, is_shared};
+use super::window::{Cut, Kind, Lanes, MAX_PLACES, Window};
 use crate::egraph::ClassId;
 use crate::extract::selection::Selection;
-use crate::ir::{Const, Op, Uniformity};
+use crate::ir::{Const, Op, Uniformity, is_splat};
 use crate::target::{Cost, INSTRUCTION};
 
 /// A window's root as a polynomial.
@@ -42,11 +42,8 @@ impl Window {
             setting.inverted |= u32::from(is_inverted) << atom;
             setting.tiers[atom] = Tier::of(selection, lanes, self.ring);
         }
-        let atoms = reader
-            .atoms
-            .iter()
-            .map(|&(place, is_inverted)| (self.lanes(place).clone(), is_inverted));
-        let atoms: Vec<(Lanes, bool)> = atoms.collect();
+        let atom = |&(place, is_inverted): &_| (Lanes::from_slice(self.lanes(place)), is_inverted);
+        let atoms: Vec<(Lanes, bool)> = reader.atoms.iter().map(atom).collect();
         let is_pole = |&atom: &usize| {
             atoms[atom].0.iter().any(|&lane| {
                 if atoms[atom].1 {
@@ -72,7 +69,7 @@ impl Tier {
         match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max() {
             Some(Uniformity::Constant) => Tier::Constant,
             Some(Uniformity::Uniform) if has_scalar_unit => Tier::Uniform,
-            _ if lanes.len() > 1 && is_shared(lanes) => Tier::Shared,
+            _ if lanes.len() > 1 && is_splat(lanes) => Tier::Shared,
             _ => Tier::Lane,
         }
     }
@@ -106,7 +103,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn constant(&self, place: usize) -> Option<Const> {
         let lanes = self.window.lanes(place);
-        self.selection.graph[lanes[0]].constant.filter(|_| is_shared(lanes))
+        self.selection.graph[lanes[0]].constant.filter(|_| is_splat(lanes))
     }
 
     fn atom(&mut self, place: usize, is_inverted: bool) -> Option<Monomial> {
@@ -128,36 +125,30 @@ impl Reader<'_> {
             return None;
         }
         if let Some(constant) = self.constant(place) {
-            return ring.collect([Term {
-                monomial: Monomial::ONE,
-                coefficient: ring.coefficient(constant)?,
-            }]);
+            return ring.constant_polynomial(constant);
         }
-        let Some((kind, operands)) = self.window.opened(place, self.cut) else {
+        let Some((kind, [left, right])) = self.window.opened(place, self.cut) else {
             return Some(smallvec![Term {
                 monomial: self.atom(place, false)?,
                 coefficient: ring.whole(1)
             }]);
         };
-        if kind == Kind::Reciprocal {
-            return Some(smallvec![self.reciprocal(operands[0])?]);
-        }
-        let left = self.polynomial(operands[0])?;
         match kind {
-            Kind::Negate => ring.scaled(&left, ring.number(-1)),
-            Kind::ShiftLeft => {
-                ring.product(&left, &[ring.number(1 << self.constant(operands[1])?.bits)])
-            }
+            Kind::Reciprocal => Some(smallvec![self.reciprocal(left)?]),
+            Kind::Negate => ring.scaled(&self.polynomial(left)?, ring.number(-1)),
+            Kind::ShiftLeft => ring
+                .product(&self.polynomial(left)?, &[ring.number(1 << self.constant(right)?.bits)]),
             Kind::Multiply => {
-                let mut product = ring.product(&left, &self.polynomial(operands[1])?)?;
+                let mut product =
+                    ring.product(&self.polynomial(left)?, &self.polynomial(right)?)?;
+                if self.atoms.iter().all(|&(_, is_inverted)| !is_inverted) {
+                    return Some(product);
+                }
                 product.iter_mut().for_each(|term| term.monomial = self.cancelled(term.monomial));
-                ring.collect(product)
+                ring.normalized(product)
             }
-            _ => {
-                let sign = ring.number(if kind == Kind::Subtract { -1 } else { 1 });
-                let right = ring.scaled(&self.polynomial(operands[1])?, sign)?;
-                ring.collect(left.into_iter().chain(right))
-            }
+            Kind::Subtract => ring.difference(self.polynomial(left)?, &self.polynomial(right)?),
+            Kind::Add => ring.sum(self.polynomial(left)?, &self.polynomial(right)?),
         }
     }
 
@@ -172,9 +163,8 @@ impl Reader<'_> {
             });
         }
         match self.window.opened(place, self.cut) {
-            Some((Kind::Multiply, operands)) if self.steps <= 2 * MAX_PLACES => {
-                let left = self.reciprocal(operands[0])?;
-                ring.scaled(&[left], self.reciprocal(operands[1])?)?.pop()
+            Some((Kind::Multiply, [left, right])) if self.steps <= 2 * MAX_PLACES => {
+                ring.multiple(self.reciprocal(left)?, self.reciprocal(right)?)
             }
             _ => Some(Term { monomial: self.atom(place, true)?, coefficient: ring.whole(1) }),
         }

@@ -1,11 +1,11 @@
 //! The sums and products under some lanes, matched up in lockstep, and ways to cut them.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::polynomial::Ring;
 use crate::egraph::{self, ClassId};
 use crate::extract::selection::Selection;
-use crate::ir::{Flags, Op};
+use crate::ir::{Flags, Op, Ty, is_splat};
 
 /// The most places that a window has. A cut through it is a mask of those that are opened.
 pub const MAX_PLACES: usize = 56;
@@ -26,8 +26,8 @@ pub enum Kind {
 
 struct Place {
     lanes: Lanes,
-    /// What it computes from which places, if it can be opened.
-    operation: Option<(Kind, SmallVec<[usize; 2]>)>,
+    /// What it computes from which places, if it can be opened. A single operand is given twice.
+    operation: Option<(Kind, [usize; 2])>,
     /// The first place that reads it.
     parent: usize,
     /// Nothing outside the window needs it.
@@ -44,7 +44,7 @@ pub struct Window {
 pub fn kind_of(selection: &Selection<'_>, class: ClassId) -> Option<Kind> {
     let form = selection.form(class);
     let egraph::Term::Op { op, flags, .. } = form.term else { return None };
-    let is_loose = flags == Flags::FAST && selection.graph[class].ty != crate::ir::Ty::F16;
+    let is_loose = flags == Flags::FAST && selection.graph[class].ty != Ty::F16;
     Some(match op {
         _ if !is_loose => return None,
         Op::FAdd | Op::IAdd => Kind::Add,
@@ -80,14 +80,17 @@ fn likeness(selection: &Selection<'_>, a: ClassId, b: ClassId) -> u32 {
 }
 
 impl Window {
-    pub fn new(selection: &Selection<'_>, root: &Lanes) -> Self {
-        let mut places =
-            vec![Place { lanes: root.clone(), operation: None, parent: 0, is_exclusive: true }];
+    pub fn new(selection: &Selection<'_>, root: &[ClassId]) -> Self {
+        let mut places = Vec::with_capacity(MAX_PLACES);
+        let lanes = Lanes::from_slice(root);
+        places.push(Place { lanes, operation: None, parent: 0, is_exclusive: true });
         let mut at = 0;
         while at < places.len() && places.len() + 2 <= MAX_PLACES {
             if let Some((kind, operands)) = operands_of(selection, &places[at].lanes) {
                 let place_of = |lanes: Lanes| {
-                    places.iter().position(|place| place.lanes == lanes).unwrap_or_else(|| {
+                    let is_same =
+                        |place: &Place| place.lanes[0] == lanes[0] && place.lanes == lanes;
+                    places.iter().position(is_same).unwrap_or_else(|| {
                         places.push(Place {
                             lanes,
                             operation: None,
@@ -97,46 +100,59 @@ impl Window {
                         places.len() - 1
                     })
                 };
-                let operands = operands.into_iter().map(place_of).collect();
+                let operands = operands.map(place_of);
                 places[at].operation = Some((kind, operands));
             }
             at += 1;
         }
-        let mut doomed: SmallVec<[ClassId; 32]> = root.as_slice().into();
+        let mut window = Self { ring: Ring(selection.graph[root[0]].ty), places };
+        window.find_exclusive(selection);
+        window
+    }
+
+    fn find_exclusive(&mut self, selection: &Selection<'_>) {
+        let mut doomed: SmallVec<[ClassId; 32]> = SmallVec::from_slice(self.lanes(0));
         // A place that two others read may come before the second of them.
         for _ in 0..2 {
-            for place in
-                places.iter_mut().filter(|place| !place.is_exclusive && place.operation.is_some())
-            {
-                let is_private = |&lane: &ClassId| {
-                    let state = selection.state(lane);
-                    state.roots == 0 && state.users.iter().all(|user| doomed.contains(user))
+            let known = doomed.len();
+            for at in 1..self.places.len() {
+                let place = &self.places[at];
+                let is_private = |&lane: &ClassId| match selection.state(lane) {
+                    state if state.roots > 0 => false,
+                    state if state.users.len() == 1 => self.places[place.parent].is_exclusive,
+                    state => state.users.iter().all(|user| doomed.contains(user)),
                 };
-                place.is_exclusive = place.lanes.iter().all(is_private);
-                doomed.extend(place.lanes.iter().copied().filter(|_| place.is_exclusive));
+                if !place.is_exclusive
+                    && place.operation.is_some()
+                    && place.lanes.iter().all(is_private)
+                {
+                    doomed.extend_from_slice(&place.lanes);
+                    self.places[at].is_exclusive = true;
+                }
+            }
+            if doomed.len() == known {
+                break;
             }
         }
-        Self { ring: Ring(selection.graph[root[0]].ty), places }
     }
 
     /// Differs, but for a rare collision, whenever the window or its surroundings do.
     pub fn fingerprint(&self, selection: &Selection<'_>) -> u64 {
         let users =
             selection.state(self.lanes(0)[0]).users.iter().fold(0, |all, user| all ^ user.0);
-        let of_place = |place: &'_ Place| {
-            let choice =
-                selection.choice(place.lanes[0]) as u32 * 2 + u32::from(place.is_exclusive);
-            place.lanes.clone().into_iter().map(|lane| lane.0).chain([choice])
-        };
         let mix = |hash: u64, word: u32| {
             (hash.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         };
-        self.places.iter().flat_map(of_place).fold(mix(1, users), mix)
+        self.places.iter().fold(mix(1, users), |hash, place| {
+            let choice =
+                selection.choice(place.lanes[0]) as u32 * 2 + u32::from(place.is_exclusive);
+            mix(place.lanes.iter().map(|lane| lane.0).fold(hash, mix), choice)
+        })
     }
 
     /// What a place computes from which places, if `cut` opens it.
-    pub fn opened(&self, place: usize, cut: Cut) -> Option<(Kind, SmallVec<[usize; 2]>)> {
-        self.places[place].operation.clone().filter(|_| cut >> place & 1 != 0)
+    pub fn opened(&self, place: usize, cut: Cut) -> Option<(Kind, [usize; 2])> {
+        self.places[place].operation.filter(|_| cut >> place & 1 != 0)
     }
 
     pub fn lanes(&self, place: usize) -> &Lanes {
@@ -145,11 +161,16 @@ impl Window {
 
     /// The cut that opens the root, and then each place that `wants` and whose parent is open.
     fn cut(&self, mut wants: impl FnMut(usize, &Place) -> bool) -> Cut {
-        let open = |cut: Cut, (at, place): (usize, &Place)| {
+        let mut cut: Cut = 1;
+        for (at, place) in self.places.iter().enumerate().skip(1) {
+            // Parents come in order, so none of the rest has an open one.
+            if cut >> place.parent == 0 {
+                break;
+            }
             let is_reached = place.operation.is_some() && cut >> place.parent & 1 != 0;
-            cut | Cut::from(is_reached && wants(at, place)) << at
-        };
-        self.places.iter().enumerate().skip(1).fold(1, open)
+            cut |= Cut::from(is_reached && wants(at, place)) << at;
+        }
+        cut
     }
 
     /// The cuts to try, small ones first: some by rule, and `extra` at random.
@@ -162,8 +183,8 @@ impl Window {
                 (shared_too || place.is_exclusive) && opened < count && (opened += 1, true).1
             })
         };
-        let mut cuts: Vec<Cut> = [2, 3, 4, 6, 9, 14, 32].map(|count| first(count, false)).into();
-        cuts.extend([2, 3, 5].map(|count| first(count, true)));
+        let mut cuts: Vec<Cut> = [3, 4, 9, 14, 32].map(|count| first(count, false)).into();
+        cuts.extend([3, 5].map(|count| first(count, true)));
         // Sums of products, with nothing multiplied out.
         cuts.push(self.cut(|_, place| {
             place.is_exclusive
@@ -199,47 +220,39 @@ impl Window {
 
     /// The classes that nothing needs once the root is replaced.
     pub fn doomed(&self, cut: Cut) -> SmallVec<[ClassId; 16]> {
-        let opened = self
-            .places
-            .iter()
-            .enumerate()
-            .filter(|(at, place)| cut >> at & 1 != 0 && place.is_exclusive);
-        opened
-            .flat_map(
-                |(_, place)| {
-                    if is_shared(&place.lanes) { &place.lanes[..1] } else { &place.lanes[..] }
-                },
-            )
-            .copied()
-            .collect()
+        let mut doomed = SmallVec::new();
+        for (at, place) in self.places.iter().enumerate().take_while(|(at, _)| cut >> at != 0) {
+            if cut >> at & 1 != 0 && place.is_exclusive {
+                let distinct = if is_splat(&place.lanes) { 1 } else { place.lanes.len() };
+                doomed.extend(place.lanes[..distinct].iter().copied());
+            }
+        }
+        doomed
     }
 }
 
-pub fn is_shared(lanes: &[ClassId]) -> bool {
-    lanes.iter().all(|&lane| lane == lanes[0])
-}
-
 /// The common operation of `lanes`, and their operands side by side.
-fn operands_of(selection: &Selection<'_>, lanes: &Lanes) -> Option<(Kind, SmallVec<[Lanes; 2]>)> {
-    let kind = kind_of(selection, lanes[0])?;
-    let model = &selection.form(lanes[0]).children;
-    let mut operands: SmallVec<[Lanes; 2]> = smallvec![Lanes::new(); model.len()];
-    for &lane in lanes {
-        let mut children = selection.form(lane).children.clone();
-        if kind_of(selection, lane) != Some(kind)
-            || kind == Kind::ShiftLeft && children[1] != model[1]
-        {
+fn operands_of(selection: &Selection<'_>, lanes: &[ClassId]) -> Option<(Kind, [Lanes; 2])> {
+    let pair = |lane: ClassId| {
+        let children = &selection.form(lane).children;
+        [children[0], children[children.len() - 1]]
+    };
+    let (kind, model) = (kind_of(selection, lanes[0])?, pair(lanes[0]));
+    let mut operands = model.map(|operand| Lanes::from_elem(operand, 1));
+    for &lane in &lanes[1..] {
+        kind_of(selection, lane).filter(|&other| other == kind)?;
+        let [mut left, mut right] = pair(lane);
+        if kind == Kind::ShiftLeft && right != model[1] {
             return None;
         }
         let fit = |a: ClassId, b: ClassId| {
             likeness(selection, model[0], a) + likeness(selection, model[1], b)
         };
-        if matches!(kind, Kind::Add | Kind::Multiply)
-            && fit(children[1], children[0]) > fit(children[0], children[1])
-        {
-            children.swap(0, 1);
+        if matches!(kind, Kind::Add | Kind::Multiply) && fit(right, left) > fit(left, right) {
+            (left, right) = (right, left);
         }
-        operands.iter_mut().zip(children).for_each(|(operand, child)| operand.push(child));
+        operands[0].push(left);
+        operands[1].push(right);
     }
     Some((kind, operands))
 }

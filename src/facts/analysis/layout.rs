@@ -1,6 +1,9 @@
 //! What the fixed point visits in each block, and in which order.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::guards::Guard;
 use crate::ir::{BlockId, Cfg, Exit, Function, Source, UseId, Value};
@@ -9,6 +12,7 @@ pub struct Layout {
     /// Each block is followed by those that it dominates, and only a loop's edges lead backward.
     pub order: Vec<BlockId>,
     pub blocks: Vec<BlockLayout>,
+    pub edges: Vec<Edge>,
     /// For each live value, a block that dominates wherever it is observed.
     pub homes: Vec<Option<BlockId>>,
 }
@@ -18,13 +22,11 @@ pub struct BlockLayout {
     pub phis: Vec<Value>,
     /// The other values at home here, operands first.
     pub values: Vec<Value>,
-    /// The uses here, other than those of phis.
-    pub uses: Vec<UseId>,
-    pub edges: Vec<Edge>,
-    /// The source and position of each edge that leads here.
-    pub entries: Vec<(BlockId, usize)>,
-    /// The condition of the edge that dominates this block, if one does.
-    pub guard: Option<Guard>,
+    /// The edges that leave it, and those that lead here.
+    pub exits: Range<usize>,
+    pub entries: SmallVec<[usize; 2]>,
+    /// The edge that dominates this block, if one does.
+    pub only_entry: Option<usize>,
     /// An edge leads back to it.
     pub is_header: bool,
 }
@@ -42,12 +44,12 @@ impl Layout {
         let mut layout = Self {
             order,
             blocks: function.blocks.iter().map(|_| BlockLayout::default()).collect(),
+            edges: Vec::new(),
             homes: vec![None; function.value_count()],
         };
-        let uses = function.live_uses(cfg, &live);
-        layout.find_homes(function, cfg, &uses);
+        layout.find_homes(function, cfg, &function.live_uses(cfg, &live));
         layout.schedule(function);
-        layout.connect(function, cfg, &uses);
+        layout.connect(function, cfg);
         layout
     }
 
@@ -76,7 +78,12 @@ impl Layout {
     /// Rewriting can leave a lane operation's input younger than its result, so age is no order.
     fn schedule(&mut self, function: &Function) {
         let mut seen = vec![false; function.value_count()];
-        let mut stack: Vec<(Value, bool)> = function.values().rev().map(|v| (v, false)).collect();
+        let mut stack: Vec<(Value, bool)> = function
+            .values()
+            .rev()
+            .filter(|value| self.homes[value.index()].is_some())
+            .map(|value| (value, false))
+            .collect();
         while let Some((value, is_ready)) = stack.pop() {
             let Some(home) = self.homes[value.index()] else { continue };
             let block = &mut self.blocks[home.index()];
@@ -100,48 +107,42 @@ impl Layout {
         }
     }
 
-    fn connect(&mut self, function: &Function, cfg: &Cfg, uses: &[UseId]) {
+    fn connect(&mut self, function: &Function, cfg: &Cfg) {
         let mut phi_inputs: FxHashMap<(BlockId, BlockId), Vec<UseId>> = FxHashMap::default();
-        let mut feeds_phi = vec![false; function.uses.len()];
         let phis = self.blocks.iter().flat_map(|block| &block.phis);
         for phi in phis.filter_map(|&phi| function.as_leaf(phi)) {
             for input in function.reachable_inputs(phi, cfg) {
                 phi_inputs.entry((function[input].at.block, phi.at.block)).or_default().push(input);
-                feeds_phi[input.index()] = true;
             }
         }
-        for &id in uses.iter().filter(|id| !feeds_phi[id.index()]) {
-            self.blocks[function[id].at.block.index()].uses.push(id);
-        }
         for &from in &cfg.order {
+            let first = self.edges.len();
             for (to, guard) in guarded_successors(function, &function.blocks[from.index()].exit) {
-                let position = self.blocks[from.index()].edges.len();
                 let target = &mut self.blocks[to.index()];
-                target.entries.push((from, position));
+                target.entries.push(self.edges.len());
                 target.is_header |= cfg.preorder(to) <= cfg.preorder(from);
                 let is_only_way_in =
                     || cfg.predecessors(to).iter().all(|&p| p == from || cfg.dominates(to, p));
                 if cfg.idom(to) == Some(from) && is_only_way_in() {
-                    target.guard = guard.clone();
+                    target.only_entry = Some(self.edges.len());
                 }
                 let phi_inputs = phi_inputs.remove(&(from, to)).unwrap_or_default();
-                self.blocks[from.index()].edges.push(Edge { to, guard, phi_inputs });
+                self.edges.push(Edge { to, guard, phi_inputs });
             }
+            self.blocks[from.index()].exits = first..self.edges.len();
         }
     }
 }
 
 /// Each distinct successor, with what must hold for control to go there.
-fn guarded_successors(function: &Function, exit: &Exit) -> Vec<(BlockId, Option<Guard>)> {
+fn guarded_successors(function: &Function, exit: &Exit) -> SmallVec<[(BlockId, Option<Guard>); 2]> {
     match *exit {
-        Exit::Leave => Vec::new(),
-        Exit::Jump(to) => vec![(to, None)],
-        Exit::Branch { if_true, if_false, .. } if if_true == if_false => vec![(if_true, None)],
+        Exit::Leave => SmallVec::new(),
+        Exit::Jump(to) => smallvec![(to, None)],
+        Exit::Branch { if_true, if_false, .. } if if_true == if_false => smallvec![(if_true, None)],
         Exit::Branch { condition, if_true, if_false } => {
-            let guard = |truth| {
-                Some(Guard::OneOf(function[condition].value, [truth].into_iter().collect()))
-            };
-            vec![(if_true, guard(1)), (if_false, guard(0))]
+            let guard = |truth| Some(Guard::OneOf(function[condition].value, smallvec![truth]));
+            smallvec![(if_true, guard(1)), (if_false, guard(0))]
         }
         Exit::Switch { selector, default, ref cases } => {
             let selector = function[selector].value;

@@ -20,6 +20,7 @@ use sweep::Sweep;
 
 /// What is known about the live values of one function.
 pub struct Analysis {
+    is_live: Vec<bool>,
     everywhere: Vec<Facts>,
     where_used: Vec<Facts>,
     /// By user and operand, where conditions say more there than `where_used` does.
@@ -29,6 +30,11 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    /// Whether the value was live when the function was analyzed.
+    pub fn covers(&self, value: Value) -> bool {
+        self.is_live.get(value.index()) == Some(&true)
+    }
+
     /// What holds wherever the value is evaluated.
     pub fn everywhere(&self, value: Value) -> Facts {
         self.everywhere[value.index()]
@@ -59,8 +65,9 @@ impl Analysis {
 pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
     let layout = Layout::new(function, cfg);
     let settled = Sweep::new(function, cfg, &layout).settle();
-    let uniformity = uniformity::of_values(function, cfg);
-    let (mut where_used, mut everywhere) = (settled.facts, Vec::new());
+    let uniformity = uniformity::of_values(function, cfg, &layout.homes);
+    let (mut where_used, mut everywhere) =
+        (settled.facts, Vec::with_capacity(function.value_count()));
     // The sweep's results stand for values that no condition has had a part in.
     let mut is_conditional = vec![false; function.value_count()];
     for value in function.values() {
@@ -78,30 +85,33 @@ pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
                     where_used[at]
                 }
             }
-            Def::Leaf(_) if is_observed => where_used[at],
-            _ => without_analysis(function, value),
+            Def::Leaf(_) if layout.homes[at].is_some() && !is_observed => {
+                without_analysis(function, value)
+            }
+            _ => where_used[at],
         };
         if !is_observed {
             where_used[at] = facts;
         }
         everywhere.push(facts);
     }
-    for (facts, uniformity) in everywhere.iter_mut().zip(uniformity) {
-        if facts.as_const().is_none() {
+    let is_live: Vec<bool> = layout.homes.iter().map(Option::is_some).collect();
+    for ((facts, uniformity), &is_live) in everywhere.iter_mut().zip(uniformity).zip(&is_live) {
+        if is_live && facts.as_const().is_none() {
             facts.uniformity = uniformity;
         }
     }
-    spread_undefined(function, cfg, &mut everywhere);
-    Analysis { everywhere, where_used, operands: settled.operands, taken: settled.taken }
+    spread_undefined(function, cfg, &is_live, &mut everywhere);
+    Analysis { is_live, everywhere, where_used, operands: settled.operands, taken: settled.taken }
 }
 
 /// Marks what may be undefined because an input of a phi or a lane operation is.
-fn spread_undefined(function: &Function, cfg: &Cfg, facts: &mut [Facts]) {
+fn spread_undefined(function: &Function, cfg: &Cfg, is_live: &[bool], facts: &mut [Facts]) {
     const EXACT_PASSES: usize = 8;
     let mut is_marked = vec![false; facts.len()];
     for pass in 0..=EXACT_PASSES {
         let mut changed = false;
-        for value in function.values() {
+        for value in function.values().filter(|value| is_live[value.index()]) {
             // The last pass gives up, and takes every input to be undefined.
             let is_undefined = |input: UseId| {
                 pass == EXACT_PASSES || facts[function[input].value.index()].maybe_undefined

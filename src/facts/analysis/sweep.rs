@@ -1,7 +1,9 @@
 //! The fixed point: sweeps down the dominator tree, under the conditions that guard each block.
+//!
+//! A sweep computes again only what reads something that has changed.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::guards::{Guard, operand_limits};
 use super::layout::Layout;
@@ -21,7 +23,6 @@ pub struct Settled {
     /// Each value at its home.
     pub facts: Vec<Facts>,
     pub operands: FxHashMap<(Value, Value), Facts>,
-    pub uses: Vec<Option<Facts>>,
     pub reached: Vec<bool>,
     pub taken: Vec<SmallVec<[BlockId; 2]>>,
 }
@@ -45,13 +46,22 @@ struct Refinement {
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
-    /// The sweeps that last computed it and last changed it, counted from one.
+    /// The sweeps that last computed it, and last changed it or a refinement of it, counted from one.
     computed: u32,
     changed: u32,
     /// Its innermost refinement.
     refinement: Option<u32>,
-    /// Some condition has spoken of it, so it can change without `facts` changing.
-    is_guarded: bool,
+}
+
+/// What taking an edge proves.
+#[derive(Clone, Default)]
+struct Passage {
+    is_taken: bool,
+    /// The sweep that worked it out, or zero while the edge's source is not reached.
+    computed: u32,
+    /// The values that its condition led to.
+    read: SmallVec<[Value; 4]>,
+    limits: Vec<(Value, Facts)>,
 }
 
 pub struct Sweep<'a> {
@@ -61,8 +71,12 @@ pub struct Sweep<'a> {
     found: Settled,
     progress: Vec<Progress>,
     refinements: Vec<Refinement>,
-    /// For each block and each of its edges, whether control can take it.
-    is_taken: Vec<SmallVec<[bool; 2]>>,
+    /// One for each of the layout's edges.
+    passages: Vec<Passage>,
+    /// For each input of a phi, what it hands over if its edge is taken.
+    handed: Vec<Option<Facts>>,
+    /// For each block, whether an input of its phis has changed since they were computed.
+    has_news: Vec<bool>,
     widening: Widening,
     number: u32,
 }
@@ -72,12 +86,9 @@ impl<'a> Sweep<'a> {
         let found = Settled {
             facts: function.values().map(|value| without_analysis(function, value)).collect(),
             operands: FxHashMap::default(),
-            uses: vec![None; function.uses.len()],
             reached: vec![false; function.blocks.len()],
             taken: Vec::new(),
         };
-        let untaken =
-            layout.blocks.iter().map(|block| SmallVec::from_elem(false, block.edges.len()));
         Self {
             function,
             cfg,
@@ -85,7 +96,9 @@ impl<'a> Sweep<'a> {
             found,
             progress: vec![Progress::default(); function.value_count()],
             refinements: Vec::new(),
-            is_taken: untaken.collect(),
+            passages: vec![Passage::default(); layout.edges.len()],
+            handed: vec![None; function.uses.len()],
+            has_news: vec![true; function.blocks.len()],
             widening: Widening::new(function, layout),
             number: 0,
         }
@@ -95,17 +108,19 @@ impl<'a> Sweep<'a> {
         self.sweep(Phase::Rising);
         if self.layout.blocks.iter().any(|block| block.is_header) {
             if (1..MAX_RISING_SWEEPS).all(|_| self.sweep(Phase::Rising)) {
+                self.has_news.fill(true);
                 self.sweep(Phase::GivingUp);
             }
+            self.has_news.fill(true);
             for _ in 0..NARROWING_SWEEPS {
                 if !self.sweep(Phase::Narrowing) {
                     break;
                 }
             }
         }
-        for (block, is_taken) in self.layout.blocks.iter().zip(&self.is_taken) {
-            let taken = block.edges.iter().zip(is_taken).filter(|edge| *edge.1);
-            self.found.taken.push(taken.map(|edge| edge.0.to).collect());
+        for block in &self.layout.blocks {
+            let taken = block.exits.clone().filter(|&edge| self.passages[edge].is_taken);
+            self.found.taken.push(taken.map(|edge| self.layout.edges[edge].to).collect());
         }
         self.found
     }
@@ -121,49 +136,82 @@ impl<'a> Sweep<'a> {
             }
             let was_reached = self.found.reached[id.index()];
             let is_reached = id.index() == 0
-                || block.entries.iter().any(|&(from, edge)| self.is_taken[from.index()][edge])
+                || block.entries.iter().any(|&edge| self.passages[edge].is_taken)
                 || block.is_header
                     && (phase == Phase::GivingUp || phase == Phase::Rising && was_reached);
             self.found.reached[id.index()] = is_reached;
             changed |= block.is_header && is_reached != was_reached;
             if is_reached {
-                for &phi in &block.phis {
-                    changed |= self.update_phi(phi, block.is_header.then_some(phase));
+                if std::mem::take(&mut self.has_news[id.index()]) {
+                    for &phi in &block.phis {
+                        changed |= self.update_phi(phi, block.is_header.then_some(phase));
+                    }
                 }
-                if let Some(guard) = &block.guard {
-                    self.assume(guard, id);
+                if let Some(edge) = block.only_entry {
+                    self.enter(edge, id);
                 }
                 block.values.iter().for_each(|&value| self.update(value));
             }
-            self.read_uses(id, is_reached);
+            block.exits.clone().for_each(|edge| self.follow(edge, id, is_reached));
         }
         self.forget(0);
         changed
     }
 
-    /// Notes what the uses in a block read, and which of its edges control can take.
-    fn read_uses(&mut self, id: BlockId, is_reached: bool) {
-        let (function, block) = (self.function, &self.layout.blocks[id.index()]);
-        for &used in &block.uses {
-            self.found.uses[used.index()] = is_reached.then(|| self.current(function[used].value));
+    /// Notes whether control can take an edge out of `from`, and what it hands to phis.
+    fn follow(&mut self, index: usize, from: BlockId, is_reached: bool) {
+        let edge = &self.layout.edges[index];
+        let Passage { computed, ref read, .. } = self.passages[index];
+        if is_reached && (computed == 0 || read.iter().any(|&value| self.is_stale(value, computed)))
+        {
+            let passage = self.work_out(edge.guard.as_ref(), from);
+            self.set_passage(index, passage);
+        } else if !is_reached && computed != 0 {
+            self.set_passage(index, Passage::default());
         }
-        for (position, edge) in block.edges.iter().enumerate() {
-            let mark = self.refinements.len();
-            let is_taken =
-                is_reached && edge.guard.as_ref().is_none_or(|guard| self.assume(guard, id));
-            self.is_taken[id.index()][position] = is_taken;
-            for &input in &edge.phi_inputs {
-                self.found.uses[input.index()] =
-                    is_taken.then(|| self.current(function[input].value));
+        if edge.phi_inputs.is_empty() {
+            return;
+        }
+        let (mark, is_taken) = (self.refinements.len(), self.passages[index].is_taken);
+        self.enter(index, from);
+        for &input in &edge.phi_inputs {
+            let handed = is_taken.then(|| self.current(self.function[input].value));
+            self.has_news[edge.to.index()] |= self.handed[input.index()] != handed;
+            self.handed[input.index()] = handed;
+        }
+        self.forget(mark);
+    }
+
+    fn work_out(&mut self, guard: Option<&Guard>, from: BlockId) -> Passage {
+        let (mark, mut read) = (self.refinements.len(), SmallVec::new());
+        let is_taken = guard.is_none_or(|guard| self.assume(guard, from, &mut read));
+        let limits = self.refinements[mark..].iter().map(|each| (each.value, each.facts)).collect();
+        self.forget(mark);
+        Passage { is_taken, computed: self.number, read, limits }
+    }
+
+    fn set_passage(&mut self, edge: usize, new: Passage) {
+        let old = &self.passages[edge];
+        if old.limits != new.limits {
+            for (value, _) in old.limits.iter().chain(&new.limits) {
+                self.progress[value.index()].changed = self.number;
             }
-            self.forget(mark);
+        }
+        self.passages[edge] = new;
+    }
+
+    /// Takes what an edge proves to hold where `from` dominates.
+    fn enter(&mut self, edge: usize, from: BlockId) {
+        for at in 0..self.passages[edge].limits.len() {
+            let (value, facts) = self.passages[edge].limits[at];
+            self.refine(value, facts, from);
         }
     }
 
     /// Tells whether the phi heads a loop and changed.
     fn update_phi(&mut self, phi: Value, phase: Option<Phase>) -> bool {
         let Some(leaf) = self.function.as_leaf(phi) else { return false };
-        let inputs = leaf.inputs().iter().filter_map(|input| self.found.uses[input.index()]);
+        let inputs = leaf.inputs().iter().filter_map(|input| self.handed[input.index()]);
         let joined = of_leaf(leaf, inputs.reduce(|a, b| a.join(&b)));
         let old = self.found.facts[phi.index()];
         let new = match phase {
@@ -181,12 +229,7 @@ impl<'a> Sweep<'a> {
         let function = self.function;
         if let Some(node) = function.as_node(value) {
             let since = self.progress[value.index()].computed;
-            let is_stale = |arg: &Value| {
-                self.progress[arg.index()].changed > since
-                    || self.is_guarded(*arg)
-                    || function.args(*arg).iter().any(|&deeper| self.is_guarded(deeper))
-            };
-            if since == 0 || node.args.iter().any(is_stale) {
+            if since == 0 || self.has_stale_operand(value, since) {
                 let facts = of_node(function, node, |arg| self.note_operand(value, arg));
                 self.store(value, facts);
             }
@@ -199,8 +242,15 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn is_guarded(&self, value: Value) -> bool {
-        self.progress[value.index()].is_guarded
+    /// Whether [`Self::current`] may give something else for an operand than in sweep `since`.
+    fn has_stale_operand(&self, value: Value, since: u32) -> bool {
+        let has_changed = |value: &Value| self.progress[value.index()].changed > since;
+        let mut operands = self.function.args(value).iter();
+        operands.any(|arg| has_changed(arg) || self.function.args(*arg).iter().any(has_changed))
+    }
+
+    fn is_stale(&self, value: Value, since: u32) -> bool {
+        self.progress[value.index()].changed > since || self.has_stale_operand(value, since)
     }
 
     fn note_operand(&mut self, user: Value, operand: Value) -> Facts {
@@ -247,9 +297,11 @@ impl<'a> Sweep<'a> {
     }
 
     /// Takes `guard` to hold where `from` dominates, and tells whether it can.
-    fn assume(&mut self, guard: &Guard, from: BlockId) -> bool {
+    /// The values that this depends on, through two levels of operands, are added to `read`.
+    fn assume(&mut self, guard: &Guard, from: BlockId, read: &mut SmallVec<[Value; 4]>) -> bool {
+        read.push(guard.subject());
         let Some(admitted) = guard.admitted(&self.current(guard.subject())) else { return false };
-        let mut pending: SmallVec<[_; 8]> = SmallVec::from_elem((guard.subject(), admitted), 1);
+        let mut pending: SmallVec<[_; 8]> = smallvec![(guard.subject(), admitted)];
         for _ in 0..MAX_GUARD_STEPS {
             let Some((value, limit)) = pending.pop() else { break };
             // Each use of such a leaf may see another value.
@@ -263,16 +315,9 @@ impl<'a> Sweep<'a> {
             if new.has_range_of(&old) || node.is_some_and(|node| node.flags.is_relaxed()) {
                 continue;
             }
-            let progress = &mut self.progress[value.index()];
-            let hidden = progress.refinement.replace(self.refinements.len() as u32);
-            progress.is_guarded = true;
-            self.refinements.push(Refinement {
-                value,
-                facts: old.with_range_of(&new),
-                from,
-                hidden,
-            });
+            self.refine(value, old.with_range_of(&new), from);
             if let Some(node) = node {
+                read.extend((value != guard.subject()).then_some(value));
                 let args: SmallVec<[Facts; 4]> =
                     node.args.iter().map(|&arg| self.current(arg)).collect();
                 let Some(limits) = operand_limits(node, &new, &args) else { return false };
@@ -280,6 +325,11 @@ impl<'a> Sweep<'a> {
             }
         }
         true
+    }
+
+    fn refine(&mut self, value: Value, facts: Facts, from: BlockId) {
+        let hidden = self.progress[value.index()].refinement.replace(self.refinements.len() as u32);
+        self.refinements.push(Refinement { value, facts, from, hidden });
     }
 
     /// Drops all refinements but the first `kept`.

@@ -90,6 +90,19 @@ fn fold(op: Op, ty: Ty, args: &[Facts]) -> Option<Const> {
     evaluate(op, ty, &constants[..args.len()])
 }
 
+/// Whether one operand of a sum or product is any float, and the other cannot drown it.
+fn stays_unknown(op: Op, args: &[Facts]) -> bool {
+    let holds = |unknown: &Facts, other: &Facts| {
+        unknown.float().zip(other.float()).is_some_and(|(unknown, other)| {
+            let is_zero = other.lo == 0.0 && other.hi == 0.0;
+            *unknown == FloatFacts::any(unknown.ty)
+                && other.least.is_finite()
+                && !(op == Op::FMul && is_zero)
+        })
+    };
+    holds(&args[0], &args[1]) || holds(&args[1], &args[0])
+}
+
 /// The range of the result, or `None` if nothing is known or it is never defined.
 fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
     use Op::*;
@@ -158,6 +171,8 @@ fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
         UnpackUnorm16 | UnpackUnorm8 => real(FloatFacts::between(ty, 0.0, 1.0)),
         UnpackSnorm16 | UnpackSnorm8 => real(FloatFacts::between(ty, -1.0, 1.0)),
 
+        // Most floats are unknown, and stay so.
+        FAdd | FSub | FMul if relation == Relation::Unrelated && stays_unknown(op, args) => None,
         FAdd => real(float::add(&f(0)?, &f(1)?)),
         FSub => real(float::sub(&f(0)?, &f(1)?)),
         FMul => real(float::mul(&f(0)?, &f(1)?, relation)),

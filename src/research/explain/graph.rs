@@ -41,7 +41,7 @@ impl Graph {
             }
         }
         for (class, ty, member) in &chosen {
-            let empty = Class { ty: *ty, facts: Facts::any(*ty), members: Vec::new() };
+            let empty = Class { ty: *ty, facts: Facts::any(*ty), members: Default::default() };
             if class.index() >= saturated.classes.len() {
                 saturated.classes.resize(class.index() + 1, empty.clone());
             }

@@ -123,8 +123,8 @@ pub fn emit(
         }
         match emitter.ir.blocks[at.index()].exit {
             Exit::Jump(next) if block.terminator.op != Op::Branch => {
-                let (is_selection, next) =
-                    (merge.as_ref().is_some_and(|merge| merge.op == Op::SelectionMerge), next);
+                let is_selection =
+                    merge.as_ref().is_some_and(|merge| merge.op == Op::SelectionMerge);
                 dead_ends.extend(decide_branch(
                     emitter.editor,
                     &flow,
@@ -140,8 +140,9 @@ pub fn emit(
         block.insts.extend(merge);
     }
 
-    for phi in phis.into_iter().rev() {
-        function.blocks[phi.block.index()].insts.insert(0, phi.inst);
+    for group in phis.chunk_by(|a, b| a.block == b.block) {
+        let insts = group.iter().map(|phi| phi.inst.clone());
+        function.blocks[group[0].block.index()].insts.splice(0..0, insts);
     }
     for block in &mut function.blocks {
         block.insts.sort_by_key(|inst| !matches!(inst.op, Op::Phi | Op::Variable));
@@ -263,7 +264,9 @@ impl Emitter<'_> {
         // A scalar is a better home than a composite that holds it.
         inputs.sort_by_key(|&(id, ty)| (self.editor.lane_count(ty), id));
         for (id, ty) in inputs {
-            origin.lanes.get(&id).into_iter().for_each(|lanes| self.define(lanes, id, ty));
+            if let Some(lanes) = origin.lanes.get(&id) {
+                self.define(lanes, id, ty);
+            }
         }
     }
 
@@ -285,11 +288,9 @@ impl Emitter<'_> {
             } else if inst.op != Op::Phi {
                 self.fill(&mut inst, Some(role))?;
             }
-            origin
-                .lanes
-                .get(&inst.id)
-                .into_iter()
-                .for_each(|lanes| self.define(lanes, inst.id, inst.ty));
+            if let Some(lanes) = origin.lanes.get(&inst.id) {
+                self.define(lanes, inst.id, inst.ty);
+            }
             self.insts.push(inst);
         }
         steps.try_for_each(|(_, step)| self.write_step(step))

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Style;
-use crate::ir::{BlockId, Cfg, Const, Function, Op, Point, Schedule, Value};
+use crate::ir::{BlockId, Cfg, Const, Function, Op, Point, Schedule, Value, is_splat};
 use crate::spirv::formula::{Builder, Lanes};
 use crate::spirv::lift::Recipe;
 use crate::spirv::spelling;
@@ -263,10 +263,6 @@ impl Planner<'_> {
         }
         Some(Step { results, operands, signed, recipe: None })
     }
-}
-
-pub fn is_splat(lanes: &[Value]) -> bool {
-    lanes.iter().all(|&lane| lane == lanes[0])
 }
 
 /// How well two values would sit in one vector.

@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use rspirv::spirv::{Capability, Decoration};
 
 use super::Emitter;
-use super::packs::{Step, is_splat};
+use super::packs::Step;
+use crate::ir::is_splat;
 use crate::ir::{Const, Flags, Node, Op, Ty, Value};
 use crate::spirv::spelling::{self, LOGICAL, Spelling};
 use crate::spirv::{Glsl, Id, Op as Spv, Operand, Unsupported};

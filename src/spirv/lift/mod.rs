@@ -105,7 +105,7 @@ struct Lifter<'a> {
 pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
     let flow = Flow::new(function);
     let roles = vec![Vec::new(); function.blocks.len()];
-    let origin = Origin { roles, types: Editor::local_types(function), ..Origin::default() };
+    let origin = Origin { roles, types: function.local_types(), ..Origin::default() };
     let (census, load_names, assumed) = Default::default();
     let mut lifter = Lifter {
         editor: setting.editor,
@@ -118,6 +118,9 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
         images: FxHashMap::default(),
         at: Point::default(),
     };
+    let size = function.inst_count();
+    lifter.out.function.reserve(size);
+    lifter.out.origin.lanes.reserve(size);
     lifter.out.function.blocks = vec![ir::Block::default(); function.blocks.len()];
     for parameter in function.parameters() {
         lifter.define_leaves(parameter, Point::default(), |_, _| {
@@ -137,6 +140,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
 impl Lifter<'_> {
     fn lift_block(&mut self, id: BlockId, block: &super::Block) {
         self.memory.forget_mutable();
+        self.out.origin.roles[id.index()].reserve_exact(block.insts.len() + 1);
         for (inst, index) in block.all_insts().zip(0..) {
             // The merge instruction and the terminator cannot be parted.
             let is_last =

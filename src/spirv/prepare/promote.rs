@@ -6,12 +6,17 @@
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{BlockId, Cfg};
+use crate::ir::{BlockId, Blocks, Cfg};
 use crate::spirv::debug::{DebugOp, VALUE_OPERAND};
 use crate::spirv::editor::Editor;
 use crate::spirv::flow::{Flow, resolve};
 use crate::spirv::types::Path;
 use crate::spirv::{Function, Id, Inst, Op, Operand};
+
+/// Many variables that meet at a join of many edges would take quadratic space.
+const PHI_INPUTS_PER_INSTRUCTION: usize = 8;
+/// Smaller functions get the budget of one with this many instructions.
+const LEAST_SIZE: usize = 2048;
 
 const PLAIN: [Decoration; 2] = [Decoration::RelaxedPrecision, Decoration::NoContraction];
 const INTERFACE: [Decoration; 7] = [
@@ -33,6 +38,11 @@ struct Variable {
     is_read: bool,
     /// Some block needs the value that it had on entry.
     crosses_blocks: bool,
+    /// The deepest block that dominates its loads and stores.
+    scope: Option<BlockId>,
+    /// The blocks whose first access to it writes all of it.
+    reset_in: Vec<BlockId>,
+    last_access: Option<BlockId>,
     escapes: bool,
     stored_in: Vec<BlockId>,
     declarations: Vec<Inst>,
@@ -67,17 +77,20 @@ pub fn promote(editor: &mut Editor, function: &mut Function, globals: &[Id]) {
     let declared = locals.chain(globals.iter().filter_map(|&id| editor.global(id)));
     let mut variables: Vec<Variable> =
         declared.filter_map(|inst| Variable::new(editor, inst)).collect();
-    let mut places = trace_uses(editor, function, &mut variables);
+    if variables.is_empty() {
+        return;
+    }
+    let flow = Flow::new(function);
+    let mut places = trace_uses(editor, function, &flow.cfg, &mut variables);
+    let phis = place_phis(editor, function, &flow.cfg, &mut variables);
     places.retain(|_, (variable, _)| variables[*variable].is_promoted());
     if places.is_empty() {
         return;
     }
-    let flow = Flow::new(function);
-    let phis = place_phis(editor, &flow.cfg, function.blocks.len(), &variables);
-    let mut renamer =
-        Renamer { editor, cfg: &flow.cfg, variables, places, phis, loaded: FxHashMap::default() };
-    let order = flow.cfg.dominator_order();
-    for at in order {
+    let is_output = |&at: &usize| variables[at].is_output && variables[at].is_promoted();
+    let (outputs, loaded) = ((0..variables.len()).filter(is_output).collect(), function.table());
+    let mut renamer = Renamer { editor, cfg: &flow.cfg, variables, outputs, places, phis, loaded };
+    for at in flow.cfg.dominator_order() {
         renamer.rename(function, &flow, at);
     }
     for (at, (block, phis)) in function.blocks.iter_mut().zip(&mut renamer.phis).enumerate() {
@@ -107,11 +120,53 @@ impl Variable {
             is_output: class == StorageClass::Output,
             is_read: false,
             crosses_blocks: false,
+            scope: None,
+            reset_in: Vec::new(),
+            last_access: None,
             escapes: false,
             stored_in: Vec::new(),
             declarations: Vec::new(),
             values: Vec::new(),
         })
+    }
+
+    fn note_access(&mut self, cfg: &Cfg, block: BlockId, is_reset: bool) {
+        if self.last_access.replace(block) == Some(block) || !cfg.is_reachable(block) {
+            return;
+        }
+        self.scope = Some(self.scope.map_or(block, |scope| cfg.common_dominator(scope, block)));
+        self.reset_in.extend(is_reset.then_some(block));
+    }
+
+    /// A block that strictly dominates all where its value can matter on entry, if one does.
+    fn closed_scope(&self, cfg: &Cfg) -> Option<BlockId> {
+        let is_closed =
+            |scope: &BlockId| cfg.loop_depth(*scope) == 0 || self.reset_in.contains(scope);
+        self.scope.filter(|scope| !self.is_output && is_closed(scope))
+    }
+
+    /// The blocks that need a phi for it, unless those have more than `inputs_left` inputs.
+    fn joins(
+        &self,
+        cfg: &Cfg,
+        frontiers: &[Blocks],
+        inputs_left: &mut usize,
+    ) -> Option<Vec<BlockId>> {
+        let scope = self.closed_scope(cfg);
+        let is_inside =
+            |&join: &BlockId| scope.is_none_or(|top| top != join && cfg.dominates(top, join));
+        let (mut stack, mut joins) = (self.stored_in.clone(), Vec::new());
+        let mut seen = FxHashSet::default();
+        while let Some(block) = stack.pop() {
+            for join in frontiers[block.index()].iter().copied().filter(is_inside) {
+                if seen.insert(join) {
+                    *inputs_left = inputs_left.checked_sub(cfg.predecessors(join).len())?;
+                    joins.push(join);
+                    stack.push(join);
+                }
+            }
+        }
+        Some(joins)
     }
 
     fn is_promoted(&self) -> bool {
@@ -123,6 +178,7 @@ impl Variable {
 fn trace_uses(
     editor: &Editor,
     function: &Function,
+    cfg: &Cfg,
     variables: &mut [Variable],
 ) -> FxHashMap<Id, Place> {
     let mut places: FxHashMap<Id, Place> = variables
@@ -158,6 +214,9 @@ fn trace_uses(
                     || variable.stored_in.last() == Some(&BlockId(at));
                 variable.crosses_blocks |= variable.is_output
                     || matches!(inst.op, Op::Load | Op::Store) && !is_overwritten;
+                if matches!(inst.op, Op::Load | Op::Store) {
+                    variable.note_access(cfg, BlockId(at), inst.op == Op::Store && path.is_empty());
+                }
                 match (inst.op, position) {
                     (Op::Load, 0) if inst.operands.len() == 1 => variable.is_read = true,
                     (Op::Store, 0) if inst.operands.len() == 2 => {
@@ -177,41 +236,30 @@ fn trace_uses(
 }
 
 /// For each block, a phi without inputs for every variable whose stores meet there.
+/// A variable whose phis are beyond the budget stays in memory.
 fn place_phis(
     editor: &mut Editor,
+    function: &Function,
     cfg: &Cfg,
-    block_count: usize,
-    variables: &[Variable],
+    variables: &mut [Variable],
 ) -> Vec<Vec<(usize, Inst)>> {
-    let mut frontiers: Vec<Vec<BlockId>> = vec![Vec::new(); block_count];
-    for &join in &cfg.order {
-        for &from in cfg.predecessors(join) {
-            for block in std::iter::successors(Some(from), |&block| cfg.idom(block)) {
-                let frontier = &mut frontiers[block.index()];
-                if Some(block) == cfg.idom(join) || frontier.last() == Some(&join) {
-                    break;
-                }
-                frontier.push(join);
-            }
+    let frontiers = cfg.dominance_frontiers();
+    let mut inputs_left = PHI_INPUTS_PER_INSTRUCTION * function.inst_count().max(LEAST_SIZE);
+    let mut phis = vec![Vec::new(); function.blocks.len()];
+    for (number, variable) in variables.iter_mut().enumerate() {
+        if !variable.is_promoted() || !variable.crosses_blocks {
+            continue;
         }
-    }
-    let mut phis = vec![Vec::new(); block_count];
-    for (number, variable) in variables
-        .iter()
-        .enumerate()
-        .filter(|(_, variable)| variable.is_promoted() && variable.crosses_blocks)
-    {
-        let mut stack = variable.stored_in.clone();
-        let mut placed = FxHashSet::default();
-        while let Some(block) = stack.pop() {
-            for &join in frontiers[block.index()].iter().filter(|&&join| placed.insert(join)) {
-                let id = editor.fresh_id();
-                if editor.is_decorated(variable.id, Decoration::RelaxedPrecision) {
-                    editor.decorate(id, Decoration::RelaxedPrecision, None);
-                }
-                phis[join.index()].push((number, Inst::new(Op::Phi, variable.ty, id, [])));
-                stack.push(join);
+        let Some(joins) = variable.joins(cfg, &frontiers, &mut inputs_left) else {
+            variable.escapes = true;
+            continue;
+        };
+        for join in joins {
+            let id = editor.fresh_id();
+            if editor.is_decorated(variable.id, Decoration::RelaxedPrecision) {
+                editor.decorate(id, Decoration::RelaxedPrecision, None);
             }
+            phis[join.index()].push((number, Inst::new(Op::Phi, variable.ty, id, [])));
         }
     }
     phis
@@ -221,6 +269,8 @@ struct Renamer<'a> {
     editor: &'a mut Editor,
     cfg: &'a Cfg,
     variables: Vec<Variable>,
+    /// The promoted variables that are outputs.
+    outputs: Vec<usize>,
     places: FxHashMap<Id, Place>,
     phis: Vec<Vec<(usize, Inst)>>,
     /// The value that each removed load had.
@@ -252,18 +302,8 @@ impl Renamer<'_> {
         for inst in std::mem::take(&mut block.insts) {
             self.rewrite(inst, at, &mut block.insts);
         }
-        for number in (0..self.variables.len()).take_while(|_| block.returns()).collect::<Vec<_>>()
-        {
-            let Variable { id, is_output, .. } = self.variables[number];
-            if is_output && self.variables[number].is_promoted() {
-                let value = self.current(number, at);
-                block.insts.extend(
-                    self.editor
-                        .global_as(Op::Undef, value)
-                        .is_none()
-                        .then(|| Inst::store(id, value)),
-                );
-            }
+        if block.returns() {
+            self.write_outputs(at, &mut block.insts);
         }
         let mut successors: Vec<BlockId> =
             block.terminator.targets().map(|label| flow.block(label)).collect();
@@ -276,6 +316,16 @@ impl Renamer<'_> {
                     .1
                     .operands
                     .extend([value, block.label].map(Operand::Id));
+            }
+        }
+    }
+
+    fn write_outputs(&mut self, at: BlockId, out: &mut Vec<Inst>) {
+        for index in 0..self.outputs.len() {
+            let output = self.outputs[index];
+            let value = self.current(output, at);
+            if self.editor.global_as(Op::Undef, value).is_none() {
+                out.push(Inst::store(self.variables[output].id, value));
             }
         }
     }

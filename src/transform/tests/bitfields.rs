@@ -1,14 +1,15 @@
 //! Rows X and their traps.
 
 use super::examples::{after, expression};
+use crate::facts::Analyzer;
 use crate::facts::tests::rows;
 use crate::facts::tests::run::run;
 use crate::ir::{Const, Function, Op, Ty, evaluate};
 use crate::text;
 use crate::transform::lower_bitfield_extracts;
 
-fn lower(function: &mut Function) -> bool {
-    lower_bitfield_extracts(function, true, true)
+fn lower(function: &mut Function, analyzer: &mut Analyzer) -> bool {
+    lower_bitfield_extracts(function, analyzer, true, true)
 }
 
 rows! { |example| expression(lower, example);
@@ -24,8 +25,10 @@ rows! { |example| expression(lower, example);
 fn x4_scalars_and_vectors_are_lowered_separately() {
     let statements = "(let a (ubfe w 4 4)) (let b (ubfe v 4 4)) (vector a b) (output a a) (output b b) (output s (sbfe w 1 2))";
     let left = |scalars, vectors| {
-        let text =
-            after(|function| lower_bitfield_extracts(function, scalars, vectors), statements);
+        let text = after(
+            |function, analyzer| lower_bitfield_extracts(function, analyzer, scalars, vectors),
+            statements,
+        );
         ["ubfe", "sbfe"].map(|op| text.matches(op).count())
     };
     assert_eq!(
@@ -49,7 +52,7 @@ fn check_every_field(op: Op) {
                 offsets.0, offsets.1, counts.0, counts.1
             );
             let mut function = text::parse(&source).unwrap().function;
-            assert!(lower(&mut function));
+            assert!(lower(&mut function, &mut Analyzer::default()));
             for offset in offsets.0..=offsets.1.min(width) {
                 for count in counts.0..=counts.1.min(width - offset) {
                     for word in [1, 0xdead_beef_dead_beef, u64::MAX] {

@@ -1,14 +1,15 @@
 //! What each pass does and leaves alone.
 
+use crate::facts::Analyzer;
 use crate::facts::tests::{rows, shader};
 use crate::ir::Function;
 use crate::text;
 use crate::transform::*;
 
 /// The statements after `pass`, on one line and without the inputs.
-pub fn after(pass: impl Fn(&mut Function) -> bool, statements: &str) -> String {
+pub fn after(pass: impl Fn(&mut Function, &mut Analyzer) -> bool, statements: &str) -> String {
     let mut shader = shader(statements);
-    pass(&mut shader.function);
+    pass(&mut shader.function, &mut Analyzer::default());
     let text = text::print(&shader);
     let is_shown =
         |line: &&str| !line.is_empty() && !line.starts_with("(input") && *line != "(block entry)";
@@ -16,7 +17,7 @@ pub fn after(pass: impl Fn(&mut Function) -> bool, statements: &str) -> String {
 }
 
 /// The expression after `pass`, with a `let` before it for each shared or deep part.
-pub fn expression(pass: impl Fn(&mut Function) -> bool, expression: &str) -> String {
+pub fn expression(pass: impl Fn(&mut Function, &mut Analyzer) -> bool, expression: &str) -> String {
     let statements = after(pass, &format!("(output o {expression})"));
     let (lets, output) = statements.rsplit_once("(output o ").unwrap();
     format!("{lets}{}", output.strip_suffix(')').unwrap())
@@ -80,7 +81,7 @@ rows! { |example| expression(prune_min_max, example);
     t29_a_nan_must_not_survive: "(nmin (nmax (nmin x 5.0) 0.0) 3.0)" => "(nmin (nmax (nmin x 5.0) 0.0) 3.0)";
 }
 
-rows! { |example| expression(|function| strengthen(function) && decide(function), example);
+rows! { |example| expression(|function, known| strengthen(function, known) && decide(function, known), example);
     strengthening_lets_a_later_clamp_go: "(fclamp (floor (fclamp x 0.0 255.0)) -1000.0 1000.0)" => "(floor (nclamp x 0.0 255.0))",
         "(fle 0.0 (fmax x 0.0))" => "true", "(fmin (fmul (fsat x) (fsat y)) 1.0)" => "(fmul (nsat x) (nsat y))";
     needless_n_forms_are_not_made: "(fmul (fsat x) (fmax y 0.0))" => "(fmul (fsat x) (fmax y 0.0))",

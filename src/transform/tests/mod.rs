@@ -6,20 +6,23 @@ mod examples;
 use fastrand::Rng;
 
 use super::*;
+use crate::facts::Analyzer;
 use crate::facts::tests::programs;
 use crate::facts::tests::run::{inputs, run};
 use crate::ir::Function;
 use crate::ir::Op::{self, *};
 use crate::text;
 
+type Pass = fn(&mut Function, &mut Analyzer) -> bool;
+
 /// Every output that was defined stays the same, in shaders of which `pass` changes many.
-fn check(pass: fn(&mut Function) -> bool, favoured: &[Op]) {
+fn check(pass: Pass, favoured: &[Op]) {
     const SHADERS: u64 = 500;
     let mut changed = 0;
     for seed in 0..SHADERS {
         let old = programs::shader(seed, favoured);
         let (mut new, mut rng) = (old.clone(), Rng::with_seed(seed));
-        if !pass(&mut new.function) {
+        if !pass(&mut new.function, &mut Analyzer::default()) {
             assert_eq!(text::print(&new), text::print(&old));
             continue;
         }
@@ -80,5 +83,8 @@ fn strengthening_keeps_results() {
 
 #[test]
 fn lowering_extracts_keeps_results() {
-    check(|function| lower_bitfield_extracts(function, true, true), &[UBfe, SBfe, And, UMin]);
+    check(
+        |function, analyzer| lower_bitfield_extracts(function, analyzer, true, true),
+        &[UBfe, SBfe, And, UMin],
+    );
 }

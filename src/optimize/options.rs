@@ -1,0 +1,75 @@
+//! What the caller chooses.
+
+use super::stopwatch::{Phase, Stopwatch};
+use super::trace::{Event, Trace};
+use crate::assume::Assumptions;
+use crate::rules::RuleSet;
+use crate::target::Target;
+
+/// Which float rewrites are allowed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatMode {
+    /// Whatever the shader's own decorations and execution modes allow.
+    #[default]
+    Module,
+    /// Only those that keep every bit.
+    Exact,
+}
+
+/// What to optimize for, and what may be assumed. Start from the default and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The costs to minimize.
+    pub target: Target,
+    /// Which float rewrites are allowed.
+    pub float: FloatMode,
+    /// Promises about inputs and the device.
+    pub assumptions: Assumptions,
+    /// The rewrite rules.
+    pub rules: RuleSet,
+    /// From 0 to 3: more time for more gain. A higher number counts as 3.
+    pub effort: u8,
+    /// Removes names, source text and line information from SPIR-V.
+    pub strip_debug: bool,
+    /// For testing: extract a random member of each class, by this seed.
+    pub(crate) scramble: Option<u64>,
+    /// For research: where each step is recorded.
+    pub(crate) trace: Option<Trace>,
+    /// Where the time of each phase is added up.
+    pub(crate) stopwatch: Option<Stopwatch>,
+}
+
+impl Options {
+    pub(crate) const DEFAULT_EFFORT: u8 = 2;
+
+    pub(super) fn record(&self, event: impl FnOnce() -> Event) {
+        if let Some(trace) = &self.trace {
+            trace.record(event());
+        }
+    }
+
+    pub(super) fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
+        match &self.stopwatch {
+            Some(stopwatch) => stopwatch.time(phase, work),
+            None => work(),
+        }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            target: Target::default(),
+            float: FloatMode::default(),
+            assumptions: Assumptions::default(),
+            rules: RuleSet::builtin(),
+            effort: Self::DEFAULT_EFFORT,
+            strip_debug: false,
+            scramble: None,
+            trace: None,
+            stopwatch: None,
+        }
+    }
+}
