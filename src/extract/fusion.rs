@@ -13,6 +13,10 @@ use crate::target::{Cost, Modifier};
 /// An operation with more users than this is taken to be an instruction of its own.
 const MAX_SHARERS: usize = 16;
 
+/// A chain of sums fuses in pairs, so one change can shift every pair above it. To keep a move's
+/// cost bounded, the pairing starts afresh after this many links of the original.
+const MAX_CHAIN: u32 = 64;
+
 /// What the users of a class need to know about it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Offer {
@@ -39,6 +43,13 @@ impl Selection<'_> {
             .is_some_and(|(user, operand)| target.fuses(user, operand))
     }
 
+    /// How many links of a chain of fusions end at `class`, given the same for its operands.
+    pub(super) fn chain_length(&self, class: ClassId) -> u32 {
+        let form = self.form(class);
+        let links = form.children.iter().filter(|&&child| self.can_fuse(form, self.form(child)));
+        links.map(|&child| self.state(child).chain_length % MAX_CHAIN + 1).max().unwrap_or(0)
+    }
+
     pub(super) fn offer(&self, class: ClassId) -> Offer {
         let (form, state) = (self.form(class), self.state(class));
         if state.roots > 0 {
@@ -62,7 +73,7 @@ impl Selection<'_> {
     /// The operand that `class` takes into its instruction: of those on offer, the one with fewest users.
     pub(super) fn fused_operand(&self, class: ClassId) -> Option<ClassId> {
         let form = self.form(class);
-        form.price.fuses_as?;
+        form.price.fuses_as.filter(|_| self.state(class).chain_length < MAX_CHAIN)?;
         let candidates = form.children.iter().filter_map(|&child| {
             let is_free_anyway = self.is_result_modifier(child);
             let is_both_operands = form.children.iter().all(|&other| other == child);

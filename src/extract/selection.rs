@@ -25,12 +25,14 @@ pub struct State {
     /// The operand that shares its instruction.
     pub fused: Option<ClassId>,
     pub offer: Offer,
+    /// Its place in a chain of fusions of the original.
+    pub chain_length: u32,
     pub cost: Cost,
     /// While it is live, above that of each operand.
     pub height: u32,
-    /// The number of commits when it last came to life.
-    revived_at: u32,
-    /// The same for when a committed move last touched it.
+    /// It was live at the last commit.
+    was_live: bool,
+    /// The number of commits when one last touched it.
     touched_at: u32,
     is_dirty: bool,
     /// The last walk that entered it, doubled, plus one once the walk has left it.
@@ -84,6 +86,7 @@ impl<'a> Selection<'a> {
         };
         for class in selection.graph.ids() {
             selection.states[class.index()].height = selection.highest_operand(class) + HEIGHT_GAP;
+            selection.states[class.index()].chain_length = selection.chain_length(class);
         }
         let cfg = selection.graph.cfg;
         for used in function.live_uses(cfg, &function.live_values(cfg)) {
@@ -92,7 +95,6 @@ impl<'a> Selection<'a> {
             }
         }
         selection.dirty.sort_unstable_by_key(|&class| std::cmp::Reverse(class));
-        selection.settle();
         selection.commit();
         selection
     }
@@ -154,8 +156,10 @@ impl<'a> Selection<'a> {
 
     /// Makes the changes so far final.
     pub fn commit(&mut self) {
+        self.settle();
         self.log.clear();
-        for class in self.touched.drain(..) {
+        while let Some(class) = self.touched.pop() {
+            self.states[class.index()].was_live = self.is_live(class);
             self.states[class.index()].touched_at = self.commits;
         }
         self.commits += 1;
@@ -170,9 +174,9 @@ impl<'a> Selection<'a> {
         self.state(class).touched_at >= moment.0
     }
 
-    /// Whether a live class may have been dead at the last commit.
+    /// Whether a live class was dead at the last commit.
     pub fn was_revived(&self, class: ClassId) -> bool {
-        self.state(class).revived_at == self.commits
+        !self.state(class).was_live
     }
 
     /// Gives `class` another of its forms, unless that would make a cycle.
@@ -219,7 +223,6 @@ impl<'a> Selection<'a> {
         while let Some((user, operand)) = self.links.pop() {
             if !self.is_live(operand) {
                 self.queue_links(operand, self.choice(operand));
-                self.states[operand.index()].revived_at = self.commits;
                 linked.push(operand);
             }
             self.states[operand.index()].users.push(user);

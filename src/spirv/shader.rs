@@ -152,11 +152,11 @@ impl Shader {
         emit(editor, &self.modes, function, optimized)?;
         tidy(editor, function)?;
         // Removing dead loads can empty a branch, whose condition is then dead.
-        for _ in 0..2 {
-            sweep_function(editor, function);
+        let mut rounds_left = 2;
+        while sweep_function(editor, function) && rounds_left > 0 {
             tidy(editor, function)?;
+            rounds_left -= 1;
         }
-        sweep_function(editor, function);
         unsign_negative_indices(editor, function);
         let flow = Flow::new(function);
         let mut blocks = function.blocks.iter().zip(flow.continue_constructs(function)).zip(0..);

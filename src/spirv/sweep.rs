@@ -34,8 +34,8 @@ impl Editor {
     }
 }
 
-/// Drops the pure instructions whose results are unused.
-pub fn sweep_function(editor: &Editor, function: &mut Function) {
+/// Drops the pure instructions whose results are unused, and tells whether there were any.
+pub fn sweep_function(editor: &Editor, function: &mut Function) -> bool {
     let (mut unused, mut stack) = (function.table(), Vec::new());
     for inst in function.insts() {
         if inst.id != 0 && editor.is_pure(inst) {
@@ -51,6 +51,7 @@ pub fn sweep_function(editor: &Editor, function: &mut Function) {
     for block in function.blocks.iter_mut().filter(|_| !unused.is_empty()) {
         block.insts.retain(|inst| !unused.contains(&inst.id));
     }
+    !unused.is_empty()
 }
 
 /// Drops the functions that no entry point, export or declaration reaches.

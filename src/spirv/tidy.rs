@@ -1,6 +1,7 @@
 //! Removes dead blocks and needless branches, keeping the structure valid.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::editor::Editor;
 use super::flow::Flow;
@@ -15,17 +16,24 @@ pub fn tidy(editor: &mut Editor, function: &mut Function) -> Result<(), Unsuppor
     {
         return Ok(());
     }
-    drop_unreachable(editor, function)?;
-    if dissolve_selections(editor, function) {
-        drop_unreachable(editor, function)?;
+    let flow = Flow::new(function);
+    let is_in_order =
+        flow.cfg.order.len() == function.blocks.len() && flow.structured_order.is_sorted();
+    drop_unreachable(editor, function, &flow)?;
+    let flow = if is_in_order { flow } else { Flow::new(function) };
+    if dissolve_selections(editor, function, &flow) {
+        drop_unreachable(editor, function, &Flow::new(function))?;
     }
     join_blocks(function);
     Ok(())
 }
 
 /// Also puts the blocks in structured order, and gives each phi one input a predecessor.
-fn drop_unreachable(editor: &mut Editor, function: &mut Function) -> Result<(), Unsupported> {
-    let flow = Flow::new(function);
+fn drop_unreachable(
+    editor: &mut Editor,
+    function: &mut Function,
+    flow: &Flow,
+) -> Result<(), Unsupported> {
     let labels: Vec<Id> = function.blocks.iter().map(|block| block.label).collect();
     let mut blocks: Vec<Option<Block>> = function.blocks.drain(..).map(Some).collect();
     // A continue target that nothing reaches must still branch to its header.
@@ -39,7 +47,7 @@ fn drop_unreachable(editor: &mut Editor, function: &mut Function) -> Result<(), 
             });
             continue;
         }
-        let mut parents: Vec<Id> =
+        let mut parents: SmallVec<[Id; 4]> =
             flow.cfg.predecessors(at).iter().map(|from| labels[from.index()]).collect();
         let reachable_parents = parents.len();
         if let Some(latch) = block.declared_exits().nth(1) {
@@ -51,6 +59,12 @@ fn drop_unreachable(editor: &mut Editor, function: &mut Function) -> Result<(), 
             }
         }
         for phi in block.insts.iter_mut().filter(|inst| inst.op == Op::Phi) {
+            if parents.len() == reachable_parents
+                && phi.phi_inputs().map(|(_, parent)| parent).eq(parents.iter().copied())
+                && phi.operands.len() % 2 == 0
+            {
+                continue;
+            }
             let inputs: FxHashMap<Id, Id> =
                 phi.phi_inputs().map(|(value, parent)| (parent, value)).collect();
             phi.operands.clear();
@@ -66,8 +80,7 @@ fn drop_unreachable(editor: &mut Editor, function: &mut Function) -> Result<(), 
 }
 
 /// Turns a selection into a jump if its branch is decided, or if all its arms are empty.
-fn dissolve_selections(editor: &Editor, function: &mut Function) -> bool {
-    let flow = Flow::new(function);
+fn dissolve_selections(editor: &Editor, function: &mut Function, flow: &Flow) -> bool {
     let mut changed = false;
     for &header in flow.cfg.order.iter().rev() {
         let block = &function.blocks[header.index()];
@@ -92,7 +105,7 @@ fn dissolve_selections(editor: &Editor, function: &mut Function) -> bool {
             && block
                 .terminator
                 .targets()
-                .all(|arm| is_idle_until(editor, function, &flow, arm, merge));
+                .all(|arm| is_idle_until(editor, function, flow, arm, merge));
         let target = decided_target(editor, &block.terminator).filter(|_| has_plain_exit);
         if let Some(target) = if is_empty { Some(merge) } else { target } {
             let block = &mut function.blocks[header.index()];
