@@ -7,21 +7,14 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{BlockId, Blocks, Bounds, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
+use super::skeleton::{Block, Leaf, LeafId, Source, Use, UseId};
+use super::{BlockId, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
 
 index_type! {
     /// A scalar value of one function.
     Value
-}
-index_type! {
-    /// A value that the skeleton produces.
-    LeafId
-}
-index_type! {
-    /// A place where the skeleton reads a value.
-    UseId
 }
 
 /// An operation applied to values.
@@ -58,110 +51,6 @@ pub enum Def {
     Const(Const),
     Leaf(LeafId),
     Node(Node),
-}
-
-/// How a subgroup operation makes its result from the values of other lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LaneOp {
-    /// Some lane's value of one of the inputs: broadcasts, shuffles and swaps.
-    Shuffle,
-    /// A reduction or an inclusive scan.
-    Reduce(Op),
-    /// An exclusive scan, whose first lane gets the identity.
-    ExclusiveScan(Op),
-}
-
-/// Where a leaf's value comes from.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Source {
-    /// A parameter, a load or anything else. It is no more uniform than the listed uses.
-    Opaque(Vec<UseId>),
-    /// One input for each predecessor, which is the block of that use.
-    Phi(Vec<UseId>),
-    Lanes(LaneOp, Vec<UseId>),
-    /// Never written. It may differ at every use.
-    Undefined,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Leaf {
-    pub ty: Ty,
-    /// The first point where it is available.
-    pub at: Point,
-    pub source: Source,
-    pub bounds: Bounds,
-    /// It is `RelaxedPrecision`, so it need not equal what its source says.
-    pub relaxed: bool,
-}
-
-impl Leaf {
-    pub fn opaque(ty: Ty, at: Point, bounds: Bounds) -> Self {
-        Self { ty, at, source: Source::Opaque(Vec::new()), bounds, relaxed: false }
-    }
-
-    /// The uses that matter only while this leaf is itself used.
-    pub fn inputs(&self) -> &[UseId] {
-        match &self.source {
-            Source::Phi(inputs) | Source::Lanes(_, inputs) => inputs,
-            Source::Opaque(_) | Source::Undefined => &[],
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Use {
-    pub value: Value,
-    pub at: Point,
-    /// It is an effect's operand or a branch condition, not one of a leaf's [`Leaf::inputs`].
-    pub is_root: bool,
-}
-
-/// How a block ends.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Exit {
-    #[default]
-    Leave,
-    Jump(BlockId),
-    Branch {
-        condition: UseId,
-        if_true: BlockId,
-        if_false: BlockId,
-    },
-    Switch {
-        selector: UseId,
-        default: BlockId,
-        cases: Vec<(u64, BlockId)>,
-    },
-}
-
-impl Exit {
-    /// The use that chooses among the successors.
-    pub fn condition(&self) -> Option<UseId> {
-        match *self {
-            Exit::Branch { condition: used, .. } | Exit::Switch { selector: used, .. } => {
-                Some(used)
-            }
-            Exit::Leave | Exit::Jump(_) => None,
-        }
-    }
-
-    pub fn successors(&self) -> Blocks {
-        match self {
-            Exit::Leave => Blocks::new(),
-            Exit::Jump(next) => smallvec![*next],
-            Exit::Branch { if_true, if_false, .. } => smallvec![*if_true, *if_false],
-            Exit::Switch { default, cases, .. } => {
-                cases.iter().map(|case| case.1).chain([*default]).collect()
-            }
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Block {
-    pub exit: Exit,
-    /// It holds an effect, or something else that cannot move.
-    pub has_effects: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -10,15 +10,17 @@ mod flags;
 mod function;
 mod literal;
 mod op;
+mod skeleton;
 mod ty;
 
 pub use bounds::{Bounds, Range, Uniformity};
 pub use cfg::{BlockId, Blocks, Cfg, Point, reverse_postorder};
 pub use eval::evaluate;
 pub use flags::Flags;
-pub use function::{Block, Def, Exit, Function, LaneOp, Leaf, Node, Source, Use, UseId, Value};
+pub use function::{Def, Function, Node, Value};
 pub use literal::Const;
 pub use op::{Op, Slot};
+pub use skeleton::{Block, Exit, LaneOp, Leaf, Source, Use, UseId};
 pub use ty::Ty;
 
 /// For each block, its operations in order, each with the index of the skeleton instruction that it precedes.

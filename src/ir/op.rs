@@ -246,6 +246,23 @@ impl Op {
         }
     }
 
+    /// Every result type and list of operand types that it accepts, made from `types`.
+    pub(crate) fn signatures(self, types: &[Ty]) -> Vec<(Ty, Vec<Ty>)> {
+        let mut all = Vec::new();
+        for (&source, &result) in types.iter().flat_map(|a| types.iter().map(move |b| (a, b))) {
+            let pick = |slot: &Slot| match *slot {
+                Slot::Same => result,
+                Slot::Fixed(ty) => ty,
+                _ => source,
+            };
+            let signature = (result, self.operands().iter().map(pick).collect::<Vec<_>>());
+            if self.accepts(result, &signature.1) && !all.contains(&signature) {
+                all.push(signature);
+            }
+        }
+        all
+    }
+
     /// The result type, unless this is a conversion, which must be told.
     pub(crate) fn infer(self, operands: &[Ty]) -> Option<Ty> {
         match self.result() {

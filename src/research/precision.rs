@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Error, map};
 use crate::batch::Pool;
 use crate::facts::{self, Facts, Relation};
-use crate::ir::{Const, Flags, Op, Slot, Ty, evaluate};
+use crate::ir::{Const, Flags, Op, Ty, evaluate};
 use crate::prove::Sampler;
 
 /// The most combinations of operands in one trial.
@@ -38,17 +38,7 @@ pub struct Loss {
 
 /// The narrowest result and operand types of `op`, unless it works on whole words only.
 pub fn small_signature(op: Op) -> Option<(Ty, Vec<Ty>)> {
-    const SMALL: [Ty; 4] = [Ty::I8, Ty::F16, Ty::I16, Ty::Bool];
-    let mut pairs = SMALL.into_iter().flat_map(|source| SMALL.map(|result| (result, source)));
-    pairs.find_map(|(result, source)| {
-        let pick = |slot: &Slot| match *slot {
-            Slot::Same => result,
-            Slot::Fixed(ty) => ty,
-            _ => source,
-        };
-        let operands: Vec<Ty> = op.operands().iter().map(pick).collect();
-        op.accepts(result, &operands).then_some((result, operands))
-    })
+    op.signatures(&[Ty::I8, Ty::F16, Ty::I16, Ty::Bool]).into_iter().next()
 }
 
 /// Loosest first.

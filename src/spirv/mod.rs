@@ -1,5 +1,6 @@
 //! SPIR-V in and out: read, prepare, lift, emit, write.
 
+mod calls;
 mod debug;
 mod editor;
 mod emit;
@@ -10,6 +11,7 @@ mod lift;
 mod matrices;
 mod modes;
 mod module;
+mod origin;
 mod prepare;
 mod read;
 mod shader;

@@ -11,6 +11,7 @@ mod divisors;
 mod factor;
 mod polynomial;
 mod reading;
+mod teams;
 mod window;
 
 use rustc_hash::FxHashSet;
@@ -27,11 +28,6 @@ use factor::Plans;
 use reading::Reading;
 use window::{Cut, Kind, Lanes, Window, can_open, kind_of};
 
-/// The most lanes that are regrouped together.
-const MAX_LANES: usize = 16;
-
-/// How far below a vector of the source its operands are taken as vectors too.
-const INNER_DEPTH: u32 = 2;
 /// How far below a root a change is a reason to read its window again.
 const NEWS_DEPTH: u32 = 4;
 /// A grouping must save this much, since the driver will not do exactly what the model says.
@@ -80,7 +76,8 @@ impl Regrouper {
         if self.is_exact {
             live.iter().for_each(|&class| chains::straighten(search, class));
         }
-        let teams = self.teams(search, &live);
+        let mut teams = teams::teams(&search.selection, &self.vectors, &live);
+        teams.retain(|team| team.iter().all(|&lane| self.is_eligible(search, lane)));
         for team in &teams {
             self.regroup(search, team);
         }
@@ -129,45 +126,6 @@ impl Regrouper {
             || depth > 0
                 && can_open(selection, class)
                 && selection.form(class).children.iter().any(below)
-    }
-
-    /// The source's vectors and those inside their compound operations, and the
-    /// classes that apply one operation to a common operand.
-    fn teams(&self, search: &Search<'_>, live: &[ClassId]) -> Vec<Lanes> {
-        let selection = &search.selection;
-        let op = |lane: ClassId| selection.form(lane).op();
-        let is_variable = |class: &&ClassId| selection.graph[**class].constant.is_none();
-        let siblings =
-            live.iter().filter(is_variable).map(|&class| (&selection.state(class).users, 0));
-        let all = self.vectors.iter().map(|vector| (vector, INNER_DEPTH)).chain(siblings);
-        let mut pending: Vec<(Lanes, u32)> = all
-            .filter(|(lanes, _)| (2..=MAX_LANES).contains(&lanes.len()))
-            .map(|(lanes, depth)| (lanes.clone(), depth))
-            .collect();
-        pending.reverse();
-        let mut teams = Vec::new();
-        let mut seen = FxHashSet::default();
-        while let Some((mut lanes, depth)) = pending.pop() {
-            lanes.retain(|lane| selection.is_live(*lane) && op(*lane).is_some());
-            lanes.sort_unstable_by_key(|&lane| (op(lane), lane));
-            lanes.dedup();
-            for team in lanes.chunk_by(|&a, &b| op(a) == op(b)).filter(|team| team.len() > 1) {
-                if !seen.insert(Lanes::from_slice(team)) {
-                    continue;
-                }
-                if team.iter().all(|&lane| self.is_eligible(search, lane)) {
-                    teams.push(Lanes::from_slice(team));
-                }
-                for position in (0..selection.form(team[0]).children.len()).filter(|_| depth > 0) {
-                    pending.push((
-                        team.iter().map(|&lane| selection.form(lane).children[position]).collect(),
-                        depth - 1,
-                    ));
-                }
-            }
-        }
-        teams.sort_by_key(|team| team.iter().map(|&lane| selection.state(lane).height).max());
-        teams
     }
 
     fn regroup(&mut self, search: &mut Search<'_>, root: &[ClassId]) {

@@ -6,6 +6,7 @@
 mod guards;
 mod lanes;
 mod layout;
+mod refinements;
 mod sweep;
 mod uniformity;
 mod widen;

@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::guards::{Guard, operand_limits};
 use super::layout::Layout;
+use super::refinements::Refinements;
 use super::widen::Widening;
 use super::{lanes, of_leaf, of_node, without_analysis};
 use crate::facts::Facts;
@@ -35,22 +36,11 @@ enum Phase {
     Narrowing,
 }
 
-/// Something that a condition says about a value, in the blocks that `from` dominates.
-struct Refinement {
-    value: Value,
-    facts: Facts,
-    from: BlockId,
-    /// The refinement of the same value that this one hides.
-    hidden: Option<u32>,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Progress {
     /// The sweeps that last computed it, and last changed it or a refinement of it, counted from one.
     computed: u32,
     changed: u32,
-    /// Its innermost refinement.
-    refinement: Option<u32>,
 }
 
 /// What taking an edge proves.
@@ -70,7 +60,7 @@ pub struct Sweep<'a> {
     layout: &'a Layout,
     found: Settled,
     progress: Vec<Progress>,
-    refinements: Vec<Refinement>,
+    refinements: Refinements,
     /// One for each of the layout's edges.
     passages: Vec<Passage>,
     /// For each input of a phi, what it hands over if its edge is taken.
@@ -95,7 +85,7 @@ impl<'a> Sweep<'a> {
             layout,
             found,
             progress: vec![Progress::default(); function.value_count()],
-            refinements: Vec::new(),
+            refinements: Refinements::new(function.value_count()),
             passages: vec![Passage::default(); layout.edges.len()],
             handed: vec![None; function.uses.len()],
             has_news: vec![true; function.blocks.len()],
@@ -131,9 +121,7 @@ impl<'a> Sweep<'a> {
         let (layout, mut changed) = (self.layout, false);
         for &id in &layout.order {
             let block = &layout.blocks[id.index()];
-            while self.refinements.last().is_some_and(|last| !self.cfg.dominates(last.from, id)) {
-                self.forget(self.refinements.len() - 1);
-            }
+            self.refinements.move_to(id, self.cfg);
             let was_reached = self.found.reached[id.index()];
             let is_reached = id.index() == 0
                 || block.entries.iter().any(|&edge| self.passages[edge].is_taken)
@@ -154,7 +142,7 @@ impl<'a> Sweep<'a> {
             }
             block.exits.clone().for_each(|edge| self.follow(edge, id, is_reached));
         }
-        self.forget(0);
+        self.refinements.undo(0);
         changed
     }
 
@@ -172,21 +160,21 @@ impl<'a> Sweep<'a> {
         if edge.phi_inputs.is_empty() {
             return;
         }
-        let (mark, is_taken) = (self.refinements.len(), self.passages[index].is_taken);
+        let (mark, is_taken) = (self.refinements.mark(), self.passages[index].is_taken);
         self.enter(index, from);
         for &input in &edge.phi_inputs {
             let handed = is_taken.then(|| self.current(self.function[input].value));
             self.has_news[edge.to.index()] |= self.handed[input.index()] != handed;
             self.handed[input.index()] = handed;
         }
-        self.forget(mark);
+        self.refinements.undo(mark);
     }
 
     fn work_out(&mut self, guard: Option<&Guard>, from: BlockId) -> Passage {
-        let (mark, mut read) = (self.refinements.len(), SmallVec::new());
+        let (mark, mut read) = (self.refinements.mark(), SmallVec::new());
         let is_taken = guard.is_none_or(|guard| self.assume(guard, from, &mut read));
-        let limits = self.refinements[mark..].iter().map(|each| (each.value, each.facts)).collect();
-        self.forget(mark);
+        let limits = self.refinements.since(mark);
+        self.refinements.undo(mark);
         Passage { is_taken, computed: self.number, read, limits }
     }
 
@@ -202,9 +190,8 @@ impl<'a> Sweep<'a> {
 
     /// Takes what an edge proves to hold where `from` dominates.
     fn enter(&mut self, edge: usize, from: BlockId) {
-        for at in 0..self.passages[edge].limits.len() {
-            let (value, facts) = self.passages[edge].limits[at];
-            self.refine(value, facts, from);
+        for &(value, facts) in &self.passages[edge].limits {
+            self.refinements.push(value, facts, from);
         }
     }
 
@@ -277,16 +264,13 @@ impl<'a> Sweep<'a> {
 
     /// The facts of a value under the conditions that name it.
     fn refined(&self, value: Value) -> Facts {
-        match self.progress[value.index()].refinement {
-            Some(at) => self.refinements[at as usize].facts,
-            None => self.found.facts[value.index()],
-        }
+        *self.refinements.of(value).unwrap_or(&self.found.facts[value.index()])
     }
 
     /// The facts of a value under the conditions that name it or its operands.
     fn current(&self, value: Value) -> Facts {
         let facts = self.refined(value);
-        let is_refined = |arg: &Value| self.progress[arg.index()].refinement.is_some();
+        let is_refined = |arg: &Value| self.refinements.of(*arg).is_some();
         match self.function.as_node(value).filter(|node| node.args.iter().any(is_refined)) {
             Some(node) => {
                 let again = of_node(self.function, node, |arg| self.refined(arg));
@@ -315,7 +299,7 @@ impl<'a> Sweep<'a> {
             if new.has_range_of(&old) || node.is_some_and(|node| node.flags.is_relaxed()) {
                 continue;
             }
-            self.refine(value, old.with_range_of(&new), from);
+            self.refinements.push(value, old.with_range_of(&new), from);
             if let Some(node) = node {
                 read.extend((value != guard.subject()).then_some(value));
                 let args: SmallVec<[Facts; 4]> =
@@ -325,17 +309,5 @@ impl<'a> Sweep<'a> {
             }
         }
         true
-    }
-
-    fn refine(&mut self, value: Value, facts: Facts, from: BlockId) {
-        let hidden = self.progress[value.index()].refinement.replace(self.refinements.len() as u32);
-        self.refinements.push(Refinement { value, facts, from, hidden });
-    }
-
-    /// Drops all refinements but the first `kept`.
-    fn forget(&mut self, kept: usize) {
-        for refinement in self.refinements.drain(kept..).rev() {
-            self.progress[refinement.value.index()].refinement = refinement.hidden;
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::ir::{Const, Op, Slot, Ty};
+use crate::ir::{Const, Op, Ty};
 use crate::text::{self, Shader};
 
 pub fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
@@ -33,23 +33,6 @@ pub fn constant(rng: &mut Rng, ty: Ty) -> Const {
     Const::new(ty, bits)
 }
 
-/// Every result type and list of operand types that `op` accepts.
-pub fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
-    let mut all = Vec::new();
-    for (result, source) in Ty::ALL.into_iter().flat_map(|a| Ty::ALL.map(|b| (a, b))) {
-        let ty = |slot: &Slot| match *slot {
-            Slot::Same => result,
-            Slot::Fixed(ty) => ty,
-            _ => source,
-        };
-        let signature = (result, op.operands().iter().map(ty).collect::<Vec<_>>());
-        if op.accepts(result, &signature.1) && !all.contains(&signature) {
-            all.push(signature);
-        }
-    }
-    all
-}
-
 const TYPES: [Ty; 4] = [Ty::Bool, Ty::I8, Ty::I32, Ty::F32];
 
 /// A shader of nested branches, switches and loops, in which `favoured` operations are common.
@@ -58,7 +41,7 @@ pub fn shader(seed: u64, favoured: &[Op]) -> Shader {
         let is_usable = |(result, args): &(Ty, Vec<Ty>)| {
             args.iter().chain([result]).all(|ty| TYPES.contains(ty))
         };
-        signatures(*op)
+        op.signatures(&Ty::ALL)
             .into_iter()
             .filter(is_usable)
             .map(|(ty, args)| (*op, ty, args))

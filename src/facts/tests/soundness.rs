@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::programs::{self, constant, pick, signatures};
+use super::programs::{self, constant, pick};
 use super::run::{inputs, run};
 use crate::facts::rounding::{Toward, min_normal, ulp};
 use crate::facts::{Facts, IntFacts, Relation, analyze, is_defined_for, transfer};
@@ -78,7 +78,7 @@ fn device_results(op: Op, ty: Ty, args: &[Const]) -> Vec<Const> {
 fn every_transfer_function_covers_the_evaluator_and_every_device() {
     let mut rng = Rng::with_seed(1);
     for &op in Op::ALL {
-        let signatures = signatures(op);
+        let signatures = op.signatures(&Ty::ALL);
         for _ in 0..2000 {
             let (ty, types) = pick(&mut rng, &signatures);
             let mut samples: Vec<_> = types.iter().map(|&ty| sample(&mut rng, ty)).collect();
@@ -129,7 +129,7 @@ fn every_transfer_function_covers_the_evaluator_and_every_device() {
 fn narrow_operations_are_covered_for_every_operand_that_the_facts_allow() {
     let mut rng = Rng::with_seed(2);
     for &op in Op::ALL {
-        for (ty, types) in signatures(op) {
+        for (ty, types) in op.signatures(&Ty::ALL) {
             let rounds = match types[..] {
                 [Ty::Bool | Ty::I8, ..]
                     if types.iter().all(|ty| ty.width() <= 8) && types.len() < 3 =>

@@ -1,6 +1,5 @@
 //! The solver and the evaluator must mean the same by every operation and guard.
 
-use crate::facts::tests::programs::signatures;
 use crate::ir::{Const, Op, Ty, evaluate};
 use crate::prove::DEFAULT_SOLVER;
 use crate::prove::claim::{Claim, Sense};
@@ -56,7 +55,7 @@ fn agrees(solver: &mut Solver, op: Op, ty: Ty, cases: &[Vec<Const>]) -> bool {
 fn every_operation_is_encoded_as_the_evaluator_defines_it() {
     let (mut solver, mut sampler) = (Solver::new(DEFAULT_SOLVER), Sampler::new(1));
     for &op in Op::ALL {
-        for (ty, operands) in signatures(op) {
+        for (ty, operands) in op.signatures(&Ty::ALL) {
             let mut cases: Vec<_> = (0..SAMPLES).map(|_| sampler.values(&operands)).collect();
             for edge in edge_values(operands[0]) {
                 cases.push([vec![edge], sampler.values(&operands[1..])].concat());

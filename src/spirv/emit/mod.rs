@@ -1,36 +1,25 @@
 //! Writes an optimized function back as SPIR-V.
 
+mod branch;
 mod gather;
 mod packs;
+mod phis;
 mod spell;
 
-use rspirv::spirv::Decoration;
 use rustc_hash::FxHashMap;
 
 use super::debug::{DebugOp, VALUE_OPERAND};
 use super::editor::Editor;
 use super::flow::Flow;
 use super::formula::Lanes;
-use super::lift::{Origin, Read, Role};
 use super::modes::Modes;
-use super::{Block, Function, Id, Inst, Op, Operand, Unsupported};
-use crate::ir::{self, BlockId, Cfg, Const, Exit, Point, Schedule, Source};
+use super::origin::{Origin, Read, Role};
+use super::{Function, Id, Inst, Op, Operand, Unsupported};
+use crate::ir::{self, BlockId, Cfg, Exit, Point, Schedule};
+use branch::decide_branch;
 use gather::Home;
 use packs::{Request, Step};
-
-/// A phi to be written: some live lanes of one vector of an original phi.
-struct Phi {
-    block: BlockId,
-    leaves: Lanes,
-    inst: Inst,
-}
-
-/// Lanes that a predecessor must hand to a phi.
-struct Handover {
-    lanes: Lanes,
-    ty: Id,
-    phi: usize,
-}
+use phis::{Handover, Phis, plan_phis};
 
 struct Emitter<'a> {
     editor: &'a mut Editor,
@@ -67,24 +56,8 @@ pub fn emit(
 ) -> Result<(), Unsupported> {
     let Optimized { ir, origin, schedule, style } = optimized;
     let (cfg, flow) = (ir.cfg(), Flow::new(function));
-    let (mut phis, handovers) = plan_phis(editor, function, ir, &cfg, origin)?;
-    let mut requests = Vec::new();
-    for &block in &cfg.order {
-        let reads = origin.roles[block.index()].iter().flat_map(|role| match role {
-            Role::Kept(reads) => &reads[..],
-            _ => &[],
-        });
-        let of_read = |read: &Read| (lanes_read(editor, ir, read), read.ty, ir[read.first].at);
-        let of_handover =
-            |handover: &Handover| (handover.lanes.clone(), handover.ty, Point::end_of(block));
-        for (lanes, ty, at) in
-            reads.map(of_read).chain(handovers[block.index()].iter().map(of_handover))
-        {
-            for (lanes, ty) in vectors_of(editor, &lanes, ty) {
-                requests.push(Request { lanes, signed: editor.is_signed(ty), at });
-            }
-        }
-    }
+    let mut phis = plan_phis(editor, function, ir, &cfg, origin)?;
+    let requests = requests(editor, ir, &cfg, origin, &phis);
     let steps = packs::plan(ir, &cfg, schedule, &origin.recipes, requests, style);
 
     let homes = vec![None; ir.value_count()];
@@ -92,35 +65,18 @@ pub fn emit(
     let mut emitter =
         Emitter { editor, modes, ir, cfg: &cfg, origin, homes, gathered, block, insts };
     emitter.house_inputs(function);
-    for phi in &phis {
+    for phi in &phis.new {
         emitter.block = phi.block;
         emitter.define(&phi.leaves, phi.inst.id, phi.inst.ty);
     }
 
-    let order = cfg.dominator_order();
-    let mut kept_phi_inputs = vec![Vec::new(); function.blocks.len()];
-    for (block, roles) in function.blocks.iter().zip(&origin.roles) {
-        for (phi, role) in block.insts.iter().zip(roles).filter(|(inst, _)| inst.op == Op::Phi) {
-            let Role::Kept(reads) = role else { continue };
-            reads.iter().for_each(|read| {
-                kept_phi_inputs[emitter.ir[read.first].at.block.index()].push((phi.id, *read))
-            });
-        }
-    }
-    let mut patches: FxHashMap<(Id, usize), Id> = FxHashMap::default();
     let mut dead_ends = Vec::new();
-    for at in order {
+    for at in cfg.dominator_order() {
         let block = &mut function.blocks[at.index()];
         let merge = block.merge().is_some().then(|| block.insts.pop()).flatten();
         emitter.block = at;
         emitter.write_body(std::mem::take(&mut block.insts), &steps[at.index()])?;
-        for handover in &handovers[at.index()] {
-            let value = emitter.gather(&handover.lanes, handover.ty)?;
-            phis[handover.phi].inst.operands.extend([value, block.label].map(Operand::Id));
-        }
-        for (phi, read) in &kept_phi_inputs[at.index()] {
-            patches.insert((*phi, read.position), emitter.gather_read(read)?);
-        }
+        phis.hand_over(&mut emitter, block.label)?;
         match emitter.ir.blocks[at.index()].exit {
             Exit::Jump(next) if block.terminator.op != Op::Branch => {
                 let is_selection =
@@ -139,22 +95,37 @@ pub fn emit(
         block.insts = std::mem::take(&mut emitter.insts);
         block.insts.extend(merge);
     }
-
-    for group in phis.chunk_by(|a, b| a.block == b.block) {
-        let insts = group.iter().map(|phi| phi.inst.clone());
-        function.blocks[group[0].block.index()].insts.splice(0..0, insts);
-    }
-    for block in &mut function.blocks {
-        block.insts.sort_by_key(|inst| !matches!(inst.op, Op::Phi | Op::Variable));
-        for phi in block.insts.iter_mut().filter(|inst| inst.op == Op::Phi) {
-            let id = phi.id;
-            phi.ids_mut().enumerate().for_each(|(position, input)| {
-                *input = *patches.get(&(id, position)).unwrap_or(input)
-            });
-        }
-    }
+    phis.write(function);
     function.blocks.extend(dead_ends);
     Ok(())
+}
+
+/// The vectors that kept instructions and phis read.
+fn requests(
+    editor: &Editor,
+    ir: &ir::Function,
+    cfg: &Cfg,
+    origin: &Origin,
+    phis: &Phis,
+) -> Vec<Request> {
+    let mut requests = Vec::new();
+    for &block in &cfg.order {
+        let reads = origin.roles[block.index()].iter().flat_map(|role| match role {
+            Role::Kept(reads) => &reads[..],
+            _ => &[],
+        });
+        let of_read = |read: &Read| (lanes_read(editor, ir, read), read.ty, ir[read.first].at);
+        let of_handover =
+            |handover: &Handover| (handover.lanes.clone(), handover.ty, Point::end_of(block));
+        for (lanes, ty, at) in
+            reads.map(of_read).chain(phis.handovers[block.index()].iter().map(of_handover))
+        {
+            for (lanes, ty) in vectors_of(editor, &lanes, ty) {
+                requests.push(Request { lanes, signed: editor.is_signed(ty), at });
+            }
+        }
+    }
+    requests
 }
 
 fn lanes_read(editor: &Editor, ir: &ir::Function, read: &Read) -> Lanes {
@@ -175,80 +146,6 @@ fn vectors_of(editor: &Editor, lanes: &[ir::Value], ty: Id) -> Vec<(Lanes, Id)> 
         first = end;
     }
     parts
-}
-
-/// The phis that are still needed, and for each block what it hands to them.
-fn plan_phis(
-    editor: &mut Editor,
-    function: &Function,
-    ir: &ir::Function,
-    cfg: &Cfg,
-    origin: &Origin,
-) -> Result<(Vec<Phi>, Vec<Vec<Handover>>), Unsupported> {
-    let live = ir.live_values(cfg);
-    let mut phis = Vec::new();
-    let mut handovers: Vec<Vec<Handover>> = function.blocks.iter().map(|_| Vec::new()).collect();
-    for &block in &cfg.order {
-        let insts = function.blocks[block.index()].insts.iter().zip(&origin.roles[block.index()]);
-        for (original, _) in insts.filter(|(_, role)| matches!(role, Role::Phi)) {
-            for (mut leaves, part) in vectors_of(editor, &origin.lanes[&original.id], original.ty) {
-                leaves.retain(|leaf| live[leaf.index()]);
-                let Some(&first) = leaves.first() else { continue };
-                let ty = editor.numeric_type(ir.ty(first), editor.is_signed(part), leaves.len());
-                let mut inputs: Vec<(BlockId, Lanes)> = Vec::new();
-                for leaf in leaves.iter().filter_map(|&leaf| ir.as_leaf(leaf)) {
-                    if !matches!(leaf.source, Source::Phi(_)) {
-                        return Err(Unsupported::Types);
-                    }
-                    for (index, input) in ir.reachable_inputs(leaf, cfg).enumerate() {
-                        if index == inputs.len() {
-                            inputs.push((ir[input].at.block, Lanes::new()));
-                        }
-                        inputs[index].1.push(ir[input].value);
-                    }
-                }
-                for (parent, lanes) in inputs {
-                    handovers[parent.index()].push(Handover { lanes, ty, phi: phis.len() });
-                }
-                let id = editor.fresh_id();
-                if editor.is_decorated(original.id, Decoration::RelaxedPrecision) {
-                    editor.decorate(id, Decoration::RelaxedPrecision, None);
-                }
-                phis.push(Phi { block, leaves, inst: Inst::new(Op::Phi, ty, id, []) });
-            }
-        }
-    }
-    Ok((phis, handovers))
-}
-
-/// Makes `branch` always go to `next`, within what structured control flow
-/// allows. Tidying then simplifies it. May need a new block for the dead edge.
-fn decide_branch(
-    editor: &mut Editor,
-    flow: &Flow,
-    at: BlockId,
-    branch: &mut Inst,
-    is_selection: bool,
-    next: BlockId,
-) -> Option<Block> {
-    let (live, dead): (Vec<Id>, Vec<Id>) =
-        branch.targets().partition(|&label| flow.block(label) == next);
-    let live = *live.first()?;
-    let back_edge = dead.into_iter().find(|&label| flow.cfg.dominates(flow.block(label), at));
-    let dead_end = (branch.op == Op::BranchConditional && is_selection).then(|| editor.fresh_id());
-    *branch = match dead_end.or(back_edge) {
-        Some(dead) => Inst::with_ids(
-            Op::BranchConditional,
-            0,
-            0,
-            [editor.plain_constant(Const::bool(true)), live, dead],
-        ),
-        None if is_selection => {
-            Inst::with_ids(Op::Switch, 0, 0, [editor.plain_constant(Const::i32(0)), live])
-        }
-        None => Inst::jump(live),
-    };
-    dead_end.map(Block::unreachable)
 }
 
 impl Emitter<'_> {

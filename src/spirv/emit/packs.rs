@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Style;
 use crate::ir::{BlockId, Cfg, Const, Function, Op, Point, Schedule, Value, is_splat};
 use crate::spirv::formula::{Builder, Lanes};
-use crate::spirv::lift::Recipe;
+use crate::spirv::origin::Recipe;
 use crate::spirv::spelling;
 
 /// Lanes that are wanted together at some point.

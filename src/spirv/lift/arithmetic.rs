@@ -3,30 +3,13 @@
 use rspirv::spirv::Decoration;
 use smallvec::SmallVec;
 
-use super::{Lifter, Recipe};
+use super::Lifter;
+use super::census::census_name;
 use crate::ir::{self, Bounds, Flags, Leaf, Node, Point, Source, Ty};
-use crate::spirv::editor::Editor;
 use crate::spirv::formula::{Builder, Formula, Lanes};
+use crate::spirv::origin::Recipe;
 use crate::spirv::spelling::Spelling;
 use crate::spirv::{Glsl, Id, Inst, Op};
-
-/// The spelling of an instruction that counts as arithmetic.
-pub fn census_name(editor: &Editor, inst: &Inst) -> Option<Spelling> {
-    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(inst.op as u32));
-    let (spelling, _) = Spelling::of(editor, inst)?;
-    let counts = match spelling {
-        Spelling::Extended(op) => !matches!(
-            op,
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset
-        ),
-        Spelling::Core(_) => {
-            within(Op::ConvertFToU, Op::QuantizeToF16)
-                || within(Op::Bitcast, Op::BitCount)
-                || within(Op::SDot, Op::SUDotAccSat)
-        }
-    };
-    counts.then_some(spelling)
-}
 
 impl Lifter<'_> {
     /// The lanes of `inst`'s result as pure values, if it needs no place in the skeleton.

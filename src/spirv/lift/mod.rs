@@ -5,11 +5,14 @@
 
 mod arithmetic;
 mod assumed;
-mod bounds;
+mod built_ins;
+mod census;
+mod control;
 mod invariant;
 mod memory;
+mod results;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rspirv::spirv::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,56 +20,15 @@ use smallvec::SmallVec;
 
 use super::editor::Editor;
 use super::flow::Flow;
-use super::formula::{Formula, Lanes};
+use super::formula::Lanes;
 use super::modes::{self, Modes};
+use super::origin::{Origin, Read, Role};
 use super::{Function, Id, Inst, Op, Operand};
 use crate::assume::Assumptions;
 use crate::ir::{
-    self, BlockId, Bounds, Const, Exit, Leaf, Node, Point, Source, Uniformity, UseId, Value,
+    self, BlockId, Bounds, Const, Leaf, Node, Point, Source, Uniformity, UseId, Value,
 };
-
-/// How much of some code's arithmetic was lifted.
-#[derive(Clone, Debug, Default)]
-pub struct Census {
-    pub lifted: u64,
-    /// The arithmetic instructions that were not, by name.
-    pub opaque: BTreeMap<String, u64>,
-}
-
-/// An operand of a kept instruction, or an input of a phi. Its lanes are consecutive uses.
-#[derive(Clone, Copy)]
-pub struct Read {
-    pub position: usize,
-    pub ty: Id,
-    pub first: UseId,
-}
-
-/// What became of an instruction.
-#[derive(Clone)]
-pub enum Role {
-    Dissolved,
-    Kept(SmallVec<[Read; 2]>),
-    /// Its lanes are phi leaves.
-    Phi,
-}
-
-/// An instruction that took several operations a lane.
-pub struct Recipe {
-    pub formula: Formula,
-    pub inst: Inst,
-    pub operands: Vec<Lanes>,
-    pub operand_types: SmallVec<[Id; 4]>,
-}
-
-/// How a function's IR relates to its instructions.
-#[derive(Default)]
-pub struct Origin {
-    pub lanes: FxHashMap<Id, Lanes>,
-    /// For each block, the role of each instruction and then of the terminator.
-    pub roles: Vec<Vec<Role>>,
-    pub recipes: Vec<Recipe>,
-    pub types: FxHashMap<Id, Id>,
-}
+pub use census::Census;
 
 pub struct Lifted {
     pub function: ir::Function,
@@ -169,7 +131,7 @@ impl Lifter<'_> {
             return if is_plain && has_leaves { Role::Phi } else { Role::Kept(SmallVec::new()) };
         }
         let lanes = if is_plain { self.dissolve(inst) } else { None };
-        if let Some(name) = arithmetic::census_name(self.editor, inst) {
+        if let Some(name) = census::census_name(self.editor, inst) {
             match lanes {
                 Some(_) => self.out.census.lifted += 1,
                 None => *self.out.census.opaque.entry(name.name()).or_default() += 1,
@@ -286,92 +248,5 @@ impl Lifter<'_> {
         };
         self.out.origin.lanes.insert(id, lanes.clone());
         Some(lanes)
-    }
-
-    fn exit(&mut self, terminator: &Inst) -> Exit {
-        let targets: Vec<BlockId> =
-            terminator.targets().map(|label| self.flow.block(label)).collect();
-        let read = match self.out.origin.roles[self.at.block.index()].last() {
-            Some(Role::Kept(reads)) => reads.first().map(|read| read.first),
-            _ => None,
-        };
-        let decider = |lifter: &mut Self, ty: ir::Ty| {
-            let function = &mut lifter.out.function;
-            let fits = |&used: &UseId| {
-                function.ty(function[used].value) == ty
-                    || ty.is_int() && function.ty(function[used].value).is_int()
-            };
-            read.filter(fits).unwrap_or_else(|| {
-                let unknown = function.add_leaf(Leaf::opaque(ty, lifter.at, Bounds::default()));
-                function.add_use(unknown, lifter.at, true)
-            })
-        };
-        match (terminator.op, &targets[..]) {
-            (Op::Branch, &[next]) => Exit::Jump(next),
-            (Op::BranchConditional, &[if_true, if_false]) => {
-                Exit::Branch { condition: decider(self, ir::Ty::Bool), if_true, if_false }
-            }
-            (Op::Switch, &[default, ref cases @ ..]) => {
-                let selector = decider(self, ir::Ty::I32);
-                let mask = self.out.function.ty(self.out.function[selector].value).ones();
-                let literals =
-                    terminator.operands[2..].split(|operand| matches!(operand, Operand::Id(_)));
-                let number = |words: &[Operand]| {
-                    words.iter().rfold(0, |high, low| high << 32 | u64::from(low.word())) & mask
-                };
-                Exit::Switch {
-                    selector,
-                    default,
-                    cases: literals.map(number).zip(cases.iter().copied()).collect(),
-                }
-            }
-            _ => Exit::Leave,
-        }
-    }
-
-    /// Adds the inputs of phis, now that the values on back edges exist.
-    fn connect_phis(&mut self, id: BlockId, block: &super::Block) {
-        for (index, phi) in block.insts.iter().enumerate().filter(|(_, inst)| inst.op == Op::Phi) {
-            let is_kept = matches!(self.out.origin.roles[id.index()][index], Role::Kept(_));
-            let mut reads: SmallVec<[Read; 2]> = SmallVec::new();
-            let mut is_complete = true;
-            for (input, (value, parent)) in phi.phi_inputs().enumerate() {
-                let parent = self.flow.block(parent);
-                if self.flow.cfg.is_reachable(parent) {
-                    let fits = self.type_of(value) == phi.ty;
-                    let read = fits
-                        .then(|| self.read(2 * input, value, Point::end_of(parent), is_kept))
-                        .flatten();
-                    is_complete &= read.is_some();
-                    reads.extend(read);
-                }
-            }
-            if is_kept {
-                self.out.origin.roles[id.index()][index] = Role::Kept(reads);
-                continue;
-            }
-            for (lane, &value) in self.out.origin.lanes[&phi.id].iter().enumerate() {
-                let ir::Def::Leaf(leaf) = self.out.function[value] else { continue };
-                let inputs = reads.iter().map(|read| UseId::new(read.first.index() + lane));
-                // A phi whose inputs have the wrong type is malformed, and says nothing.
-                let source = if is_complete {
-                    Source::Phi(inputs.collect())
-                } else {
-                    Source::Opaque(Vec::new())
-                };
-                self.out.function.leaves[leaf.index()].source = source;
-            }
-        }
-    }
-}
-
-impl Census {
-    /// Counts the arithmetic of a function that cannot be lifted.
-    pub fn of_skipped(editor: &Editor, function: &Function) -> Self {
-        let mut census = Self::default();
-        for spelling in function.insts().filter_map(|inst| arithmetic::census_name(editor, inst)) {
-            *census.opaque.entry(spelling.name()).or_default() += 1;
-        }
-        census
     }
 }

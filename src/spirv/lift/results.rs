@@ -1,144 +1,14 @@
-//! What is known about leaves from where they come: built-ins, narrow storage and subgroup operations.
+//! What is known about the result of a kept instruction, such as a subgroup operation.
 
-use rspirv::spirv::{
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, GroupOperation, StorageClass,
-};
+use rspirv::spirv::GroupOperation;
 
-use super::memory::{Address, Index};
-use super::{Lifter, Read};
-use crate::ir::{self, Bounds, Const, LaneOp, Range, Source, Ty, Uniformity, UseId};
+use super::Lifter;
+use super::census::census_name;
+use crate::ir::{self, Bounds, Const, LaneOp, Range, Source, Uniformity, UseId};
+use crate::spirv::origin::Read;
 use crate::spirv::{Id, Inst, Op};
 
 impl Lifter<'_> {
-    pub(super) fn memory_bounds(&mut self, address: &Address, ty: Ty) -> Bounds {
-        let class = self.storage(address.variable).map(|(class, _)| class);
-        let builtin = self
-            .editor
-            .decoration(address.variable, Decoration::BuiltIn)
-            .and_then(BuiltIn::from_u32);
-        let is_uniform = match builtin {
-            Some(builtin) => matches!(
-                builtin,
-                BuiltIn::WorkgroupId
-                    | BuiltIn::NumWorkgroups
-                    | BuiltIn::SubgroupSize
-                    | BuiltIn::SubgroupId
-                    | BuiltIn::NumSubgroups
-                    | BuiltIn::BaseVertex
-                    | BuiltIn::BaseInstance
-                    | BuiltIn::DrawIndex
-                    | BuiltIn::ViewIndex
-            ),
-            None => !matches!(
-                class,
-                Some(
-                    StorageClass::Input
-                        | StorageClass::Output
-                        | StorageClass::Function
-                        | StorageClass::Private
-                )
-            ),
-        };
-        let axis = match address.path[..] {
-            [Index::Fixed(axis @ 0..3)] => Some(axis as usize),
-            _ => None,
-        };
-        let range =
-            builtin.filter(|_| ty == Ty::I32).and_then(|builtin| self.builtin_range(builtin, axis));
-        let range = range
-            .map_or(Range::Any, |(low, high)| Range::Unsigned(low, high.clamp(low, ty.ones())));
-        let uniformity = if is_uniform { Uniformity::Uniform } else { Uniformity::Varying };
-        let mut bounds = Bounds { range, uniformity, ..Bounds::default() };
-        self.assume_of_memory(address, ty, &mut bounds);
-        bounds
-    }
-
-    fn builtin_range(&self, builtin: BuiltIn, axis: Option<usize>) -> Option<(u64, u64)> {
-        let device = &self.setting.assumptions.device;
-        let count = |axis: usize| u64::from(device.max_workgroup_count[axis]);
-        let size = |axis: usize| {
-            let declared = self.largest_of_entries(|entry| self.workgroup_size(entry, axis));
-            declared.unwrap_or(device.max_workgroup_size[axis].into())
-        };
-        let invocations = || {
-            (0..3)
-                .map(size)
-                .fold(1, u64::saturating_mul)
-                .min(device.max_workgroup_invocations.into())
-        };
-        let subgroups = || invocations().div_ceil(device.min_subgroup_size.max(1).into());
-        let below = |limit: Option<u64>| Some((0, limit?.checked_sub(1)?));
-        match builtin {
-            BuiltIn::LocalInvocationId => below(axis.map(size)),
-            BuiltIn::LocalInvocationIndex => below(Some(invocations())),
-            BuiltIn::WorkgroupId => below(axis.map(count)),
-            BuiltIn::NumWorkgroups => Some((0, count(axis?))),
-            BuiltIn::GlobalInvocationId => {
-                below(axis.map(|axis| size(axis).saturating_mul(count(axis))))
-            }
-            BuiltIn::SubgroupId => below(Some(subgroups())),
-            BuiltIn::NumSubgroups => Some((1, subgroups())),
-            BuiltIn::SubgroupSize => {
-                Some((device.min_subgroup_size.into(), device.max_subgroup_size.into()))
-            }
-            BuiltIn::SubgroupLocalInvocationId => below(Some(device.max_subgroup_size.into())),
-            BuiltIn::InvocationId => below(self.largest_of_entries(|entry| {
-                let mode = match ExecutionModel::from_u32(entry.word(0))? {
-                    ExecutionModel::TessellationControl => ExecutionMode::OutputVertices,
-                    ExecutionModel::Geometry => ExecutionMode::Invocations,
-                    _ => return None,
-                };
-                Some(self.execution_mode(entry, mode)?.word(2).into())
-            })),
-            _ => None,
-        }
-    }
-
-    fn largest_subgroup(&self) -> u64 {
-        self.setting.assumptions.device.max_subgroup_size.max(1).into()
-    }
-
-    /// The largest of some limit over all entry points, if each has one.
-    fn largest_of_entries(&self, limit: impl Fn(&Inst) -> Option<u64>) -> Option<u64> {
-        self.editor.module.entry_points().map(limit).collect::<Option<Vec<_>>>()?.into_iter().max()
-    }
-
-    fn execution_mode(&self, entry: &Inst, mode: ExecutionMode) -> Option<&Inst> {
-        let mut modes = self
-            .editor
-            .module
-            .preamble
-            .iter()
-            .filter(|inst| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId));
-        modes.find(|inst| inst.word(0) == entry.word(1) && inst.word(1) == mode as u32)
-    }
-
-    /// The workgroup size along an axis, unless it can be specialized.
-    fn workgroup_size(&self, entry: &Inst, axis: usize) -> Option<u64> {
-        let is_override = |inst: &&Inst| {
-            inst.op == Op::Decorate
-                && inst.word(1) == Decoration::BuiltIn as u32
-                && inst.word(2) == BuiltIn::WorkgroupSize as u32
-        };
-        let of_object = |decoration: &Inst| {
-            let object = self.editor.global(decoration.word(0))?;
-            matches!(object.op, Op::ConstantComposite | Op::SpecConstantComposite)
-                .then(|| object.word(axis))
-        };
-        // A linked module has several, and does not say whose each is.
-        let mut sizes: Vec<Option<Id>> =
-            self.editor.module.annotations.iter().filter(is_override).map(of_object).collect();
-        let literal = self
-            .execution_mode(entry, ExecutionMode::LocalSize)
-            .map(|mode| u64::from(mode.word(2 + axis)));
-        sizes.extend(
-            self.execution_mode(entry, ExecutionMode::LocalSizeId)
-                .map(|mode| Some(mode.word(2 + axis))),
-        );
-        let known = sizes.into_iter().map(|size| Some(self.editor.constant_value(size?)?.bits));
-        known.collect::<Option<Vec<u64>>>()?.into_iter().chain(literal).max()
-    }
-
     /// The source and bounds of one lane of a kept instruction's result.
     pub(super) fn describe_result(
         &mut self,
@@ -188,7 +58,7 @@ impl Lifter<'_> {
             | Op::ImageFetch
             | Op::ImageGather
             | Op::ImageRead => self.texel_bounds(inst, lane).and_then(opaque),
-            Op::ExtInst if super::arithmetic::census_name(self.editor, inst).is_some() => {
+            Op::ExtInst if census_name(self.editor, inst).is_some() => {
                 Some((from_operands(), uniform))
             }
             Op::ImageQuerySizeLod => Some((from_operands(), uniform)),
@@ -219,6 +89,10 @@ impl Lifter<'_> {
             }),
         };
         described.unwrap_or((Source::Opaque(Vec::new()), Bounds::default()))
+    }
+
+    fn largest_subgroup(&self) -> u64 {
+        self.setting.assumptions.device.max_subgroup_size.max(1).into()
     }
 
     fn describe_amd_ballot(
