@@ -21,6 +21,7 @@ use crate::egraph::{Class, ClassId, Member, Saturated, Term};
 use crate::ir::{Cfg, Function, Node, Source, Ty, Value};
 use crate::rules::RuleId;
 use crate::target::{Cost, INSTRUCTION, Target};
+use accuracy::Accuracy;
 pub use accuracy::has_hash;
 use graph::Graph;
 pub use place::place;
@@ -29,6 +30,9 @@ use selection::Selection;
 pub use sharing::{Sharing, sharing};
 
 const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
+/// Through how many classes the error of each move is followed. The first is quick, and
+/// nearly always enough; the second is for when the result then fails as a whole.
+const HORIZONS: [usize; 2] = [64, usize::MAX];
 
 /// How to choose among the members of a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,21 +84,27 @@ pub fn extract(
     target: &Target,
     strategy: Strategy,
 ) -> Extracted {
-    let mut selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
-    let before = selection.total();
     let is_inexact = matches!(strategy, Strategy::Cheapest { is_exact: false, .. });
-    let accuracy = is_inexact.then(|| accuracy::Accuracy::new(&selection, function));
-    let mut search = Search::new(selection, accuracy);
-    match strategy {
-        Strategy::Random(seed) => search.scramble(seed),
-        Strategy::Cheapest { effort, is_exact } => descend(&mut search, function, effort, is_exact),
+    for horizon in HORIZONS {
+        let mut selection = Selection::new(Graph::new(function, cfg, saturated, target), function);
+        let before = selection.total();
+        let accuracy = is_inexact.then(|| Accuracy::new(&selection, function, horizon));
+        let mut search = Search::new(selection, accuracy);
+        match strategy {
+            Strategy::Random(seed) => search.scramble(seed),
+            Strategy::Cheapest { effort, is_exact } => {
+                descend(&mut search, function, effort, is_exact)
+            }
+        }
+        // Tidier code is no reason to round differently.
+        if is_inexact && before - search.selection.total() < LEAST_INEXACT_GAIN {
+            break;
+        }
+        if search.is_accurate() {
+            return rebuild(function, saturated, &search.selection);
+        }
     }
-    // Tidier code is no reason to round differently.
-    let is_too_little = is_inexact && before - search.selection.total() < LEAST_INEXACT_GAIN;
-    if is_too_little || !search.is_accurate() {
-        return Extracted::default();
-    }
-    rebuild(function, saturated, &search.selection)
+    Extracted::default()
 }
 
 /// Alternates between the forms that are known and proposals of new ones.

@@ -90,20 +90,23 @@ fn each_target_gives_a_valid_result() {
 }
 
 #[test]
-fn an_error_that_shows_only_far_downstream_is_refused() {
+fn an_error_that_shows_only_far_downstream_is_refused_alone() {
     let shade_with = |ending: &str| {
         let product = "a.x * 3.0 * a.y * 7.0";
         let detour: String =
-            (0..100).map(|at| format!("y = mix(y, b.x, words.x == {at}u);")).collect();
+            (0..60).map(|at| format!("y = min(max(y, b.x - 5{at}.0), b.y + 9{at}.0);")).collect();
         let source = format!(
             "#version 460
             layout(location = 0) in vec4 a; layout(location = 1) in vec4 b;
-            layout(location = 2) flat in uvec4 words; layout(location = 0) out float color;
-            void main() {{ float y = {product}; precise float z = {product}; {detour} color = {ending}; }}"
+            layout(location = 0) out vec2 color;
+            void main() {{
+                float y = {product}; precise float z = {product}; {detour}
+                color = vec2({ending}, b.z * 11.0 * b.w * 13.0);
+            }}"
         );
         Optimized::glsl("a.frag", &source, &[])
     };
-    shade_with("y").has("%float 21", 1);
+    shade_with("y").has(r"%float 21\n", 1).has(r"%float 143\n", 1);
     // The two products cancel exactly only while both are as written.
-    shade_with("y - z").has("%float 21", 0);
+    shade_with("y - z").has(r"%float 21\n", 0).has(r"%float 143\n", 1);
 }

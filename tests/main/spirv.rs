@@ -260,8 +260,17 @@ fn variables_stay_in_memory_where_their_phis_would_be_quadratic() {
     let declarations: String = (0..COUNT).map(|at| format!("float t{at} = v.x;")).collect();
     let sum: String = (0..COUNT).map(|at| format!("color.x += t{at};")).collect();
     let switch = switch_of(COUNT, |at| format!("t{at} = v.y;"));
-    let optimized = fragment("", &format!("{declarations} {switch} color = v; {sum}"));
-    let (phis, variables) =
-        (optimized.count("OpPhi"), optimized.count("OpVariable %\\w+ Function"));
-    assert!(phis > 0 && variables > COUNT / 4 && phis + variables == COUNT, "{phis}, {variables}");
+    let body = format!("{declarations} {switch} color = v; {sum}");
+    let promoted = |optimized: Optimized| {
+        let (phis, variables) =
+            (optimized.count("OpPhi"), optimized.count("OpVariable %\\w+ Function"));
+        assert!(
+            phis > 0 && variables > COUNT / 4 && phis + variables == COUNT,
+            "{phis}, {variables}"
+        );
+        phis
+    };
+    let direct = promoted(fragment("", &body));
+    let inlined = promoted(fragment(&format!("void f() {{ {body} }}"), "f();"));
+    assert!(inlined < direct + direct / 4, "{inlined} after inlining, and {direct} without");
 }

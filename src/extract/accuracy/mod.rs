@@ -28,8 +28,6 @@ const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
 const ERROR_FACTOR: f64 = 8.0;
 /// How many samples may miss both, over all moves in a function.
 const ALLOWED_MISSES: u32 = COUNT as u32 / 100;
-/// A move is followed through this many classes, and judged where it has got to.
-const HORIZON: usize = 64;
 
 struct Phi {
     class: ClassId,
@@ -51,12 +49,14 @@ pub struct Accuracy {
     carried: FxHashSet<ClassId>,
     /// The samples that accepted moves have missed on.
     misses: Misses,
+    /// A move is followed through this many classes, and judged where it has got to.
+    horizon: usize,
     /// Some move was not followed to the end.
     was_cut_short: bool,
 }
 
 impl Accuracy {
-    pub fn new(selection: &Selection<'_>, function: &Function) -> Self {
+    pub fn new(selection: &Selection<'_>, function: &Function, horizon: usize) -> Self {
         let inputs = function.uses.iter().filter(|used| !used.is_root);
         let carried =
             inputs.filter_map(|used| *selection.graph.class_of.get(used.value.index())?).collect();
@@ -74,6 +74,7 @@ impl Accuracy {
             phis: float_phis(selection, function),
             carried,
             misses: Misses::default(),
+            horizon,
             was_cut_short: false,
         }
     }
@@ -92,7 +93,7 @@ impl Accuracy {
         {
             return false;
         }
-        let misses = self.follow(selection, &changed, self.misses, HORIZON);
+        let misses = self.follow(selection, &changed, self.misses, self.horizon);
         selection.work += 8 * self.runs.changes() as u64;
         match misses {
             Some(misses) => {

@@ -77,7 +77,10 @@ fn place_phis(
     variables: &mut [Variable],
 ) -> Phis {
     let frontiers = cfg.dominance_frontiers();
-    let mut inputs_left = PHI_INPUTS_PER_INSTRUCTION * function.inst_count().max(LEAST_SIZE);
+    let budget = PHI_INPUTS_PER_INSTRUCTION * function.inst_count().max(LEAST_SIZE);
+    // A function is promoted again after it is inlined, and for its globals.
+    let present = function.insts().filter(|inst| inst.op == Op::Phi).flat_map(Inst::phi_inputs);
+    let mut inputs_left = budget.saturating_sub(present.count());
     let mut phis = vec![Vec::new(); function.blocks.len()];
     for (number, variable) in variables.iter_mut().enumerate() {
         if !variable.is_promoted() || !variable.crosses_blocks {

@@ -78,16 +78,22 @@ impl Variable {
         let is_inside =
             |&join: &BlockId| scope.is_none_or(|top| top != join && cfg.dominates(top, join));
         let (mut stack, mut joins) = (self.stored_in.clone(), Vec::new());
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut inputs) = (FxHashSet::default(), 0);
         while let Some(block) = stack.pop() {
             for join in frontiers[block.index()].iter().copied().filter(is_inside) {
                 if seen.insert(join) {
-                    *inputs_left = inputs_left.checked_sub(cfg.predecessors(join).len())?;
+                    inputs += cfg.predecessors(join).len();
+                    if inputs > *inputs_left {
+                        // Only the search is paid for, which leaves room for cheaper variables.
+                        *inputs_left -= joins.len();
+                        return None;
+                    }
                     joins.push(join);
                     stack.push(join);
                 }
             }
         }
+        *inputs_left -= inputs;
         Some(joins)
     }
 
