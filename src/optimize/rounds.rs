@@ -15,7 +15,7 @@ const MAX_EXACT_ROUNDS: usize = 3;
 const FLATTENED_OPERATIONS: usize = 6;
 const MAX_FLATTENED_DEPTH: usize = 4;
 
-/// Judging accuracy keeps 12 KiB of samples for each float.
+/// Judging accuracy keeps up to 12 KiB of samples for each float.
 const MAX_SAMPLED_FLOATS: usize = 20_000;
 
 pub struct Rounds<'a> {

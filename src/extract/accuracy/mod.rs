@@ -99,6 +99,7 @@ impl Accuracy {
             Some(misses) => {
                 self.misses = misses;
                 self.runs.commit();
+                self.runs.trim(selection);
             }
             None => self.runs.undo(),
         }

@@ -38,6 +38,8 @@ pub struct Runs {
     known: Vec<[Option<Outcome>; 3]>,
     /// The classes whose current outcome was set since the last commit, with what they had.
     log: Vec<(ClassId, Option<Outcome>)>,
+    /// How many current outcomes were evaluated since the last trim. They pay for the next one.
+    evaluated: usize,
 }
 
 /// Whether samples go through this form of a class, rather than start afresh there.
@@ -85,6 +87,19 @@ impl Runs {
 
     pub fn forget_current(&mut self) {
         self.known.iter_mut().for_each(|slots| slots[Run::Current as usize] = None);
+    }
+
+    /// Now and then frees the samples of dead operations, which can be computed again.
+    pub fn trim(&mut self, selection: &Selection<'_>) {
+        if self.evaluated < self.known.len() {
+            return;
+        }
+        self.evaluated = 0;
+        for (class, slots) in selection.graph.ids().zip(&mut self.known) {
+            if !selection.is_live(class) && !selection.graph[class].forms[0].children.is_empty() {
+                *slots = Default::default();
+            }
+        }
     }
 
     pub fn commit(&mut self) {
@@ -142,6 +157,7 @@ impl Runs {
             Some(original) => original.clone(),
             None => self.compute(selection, class, form, children, run),
         };
+        self.evaluated += usize::from(run == Run::Current);
         if is_shared {
             self.slots(class)[Run::Original as usize] = Some(outcome.clone());
         }
