@@ -258,6 +258,7 @@ fn run_page(page: &str) {
 
 #[test]
 fn the_commands_of_the_manual_print_what_it_says() {
+    run_page("docs/facts.md");
     run_page("docs/research.md");
     run_page("docs/proofs.md");
 }
