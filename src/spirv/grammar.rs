@@ -21,11 +21,18 @@ pub trait Context {
     fn takes_only_ids(&self, set: Id) -> bool;
 }
 
-/// The instruction has fewer words than its opcode requires.
-pub struct TooShort;
+/// Why some words are not an instruction.
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    #[error("lacks operands")]
+    TooShort,
+    /// Zero stands for "none" in an [`Inst`], so it must never name anything.
+    #[error("has the id 0, and ids start at 1")]
+    ZeroId,
+}
 
 /// Decodes the words that follow an opcode.
-pub fn decode(opcode: u16, words: &[u32], context: &impl Context) -> Result<Inst, TooShort> {
+pub fn decode(opcode: u16, words: &[u32], context: &impl Context) -> Result<Inst, Flaw> {
     let mut decoder = Decoder { rest: words, inst: Inst::new(Op::Nop, 0, 0, []), lost: false };
     match Op::from_u32(opcode.into()).zip(LAYOUTS.get(&opcode.into())) {
         Some((op, layout)) => {
@@ -46,21 +53,27 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn next(&mut self) -> Result<u32, TooShort> {
-        self.rest.split_off_first().copied().ok_or(TooShort)
+    fn next(&mut self) -> Result<u32, Flaw> {
+        self.rest.split_off_first().copied().ok_or(Flaw::TooShort)
     }
 
-    fn push(&mut self, operand: fn(u32) -> Operand) -> Result<u32, TooShort> {
+    fn next_id(&mut self) -> Result<Id, Flaw> {
+        Some(self.next()?).filter(|&id| id != 0).ok_or(Flaw::ZeroId)
+    }
+
+    fn push_id(&mut self) -> Result<(), Flaw> {
+        let id = self.next_id()?;
+        self.inst.operands.push(Operand::Id(id));
+        Ok(())
+    }
+
+    fn push_literal(&mut self) -> Result<u32, Flaw> {
         let word = self.next()?;
-        self.inst.operands.push(operand(word));
+        self.inst.operands.push(Operand::Literal(word));
         Ok(word)
     }
 
-    fn operands(
-        &mut self,
-        layout: &[LogicalOperand],
-        context: &impl Context,
-    ) -> Result<(), TooShort> {
+    fn operands(&mut self, layout: &[LogicalOperand], context: &impl Context) -> Result<(), Flaw> {
         for operand in layout {
             let (mut required, mut allowed) = match operand.quantifier {
                 OperandQuantifier::One => (true, 1),
@@ -75,24 +88,22 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn operand(&mut self, kind: Kind, context: &impl Context) -> Result<(), TooShort> {
+    fn operand(&mut self, kind: Kind, context: &impl Context) -> Result<(), Flaw> {
         match kind {
-            Kind::IdResultType => self.inst.ty = self.next()?,
-            Kind::IdResult => self.inst.id = self.next()?,
-            Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics => _ = self.push(Operand::Id)?,
-            Kind::LiteralString => {
-                while !self.push(Operand::Literal)?.to_le_bytes().contains(&0) {}
-            }
+            Kind::IdResultType => self.inst.ty = self.next_id()?,
+            Kind::IdResult => self.inst.id = self.next_id()?,
+            Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics => self.push_id()?,
+            Kind::LiteralString => while !self.push_literal()?.to_le_bytes().contains(&0) {},
             Kind::LiteralContextDependentNumber => {
-                self.push(Operand::Literal)?;
-                while self.push(Operand::Literal).is_ok() {}
+                self.push_literal()?;
+                while self.push_literal().is_ok() {}
             }
             Kind::LiteralExtInstInteger => {
-                self.push(Operand::Literal)?;
+                self.push_literal()?;
                 self.lost = !context.takes_only_ids(self.inst.word(0));
             }
             Kind::LiteralSpecConstantOpInteger => {
-                let opcode = self.push(Operand::Literal)?;
+                let opcode = self.push_literal()?;
                 match LAYOUTS.get(&opcode).filter(|_| opcode != Op::SpecConstantOp as u32) {
                     Some(layout) => self.operands(layout.get(2..).unwrap_or_default(), context)?,
                     None => self.lost = true,
@@ -100,16 +111,14 @@ impl Decoder<'_> {
             }
             Kind::PairLiteralIntegerIdRef => {
                 for _ in 0..context.literal_words(self.inst.word(0)) {
-                    self.push(Operand::Literal)?;
+                    self.push_literal()?;
                 }
-                self.push(Operand::Id)?;
+                self.push_id()?;
             }
-            Kind::PairIdRefLiteralInteger => {
-                _ = (self.push(Operand::Id)?, self.push(Operand::Literal)?)
-            }
-            Kind::PairIdRefIdRef => _ = (self.push(Operand::Id)?, self.push(Operand::Id)?),
+            Kind::PairIdRefLiteralInteger => _ = (self.push_id()?, self.push_literal()?),
+            Kind::PairIdRefIdRef => _ = (self.push_id()?, self.push_id()?),
             _ => {
-                let word = self.push(Operand::Literal)?;
+                let word = self.push_literal()?;
                 match parameters(kind, word) {
                     Some(layout) => self.operands(&layout, context)?,
                     None => self.lost = true,

@@ -1,6 +1,6 @@
 //! Words to a [`Module`], refusing what is malformed.
 //!
-//! Afterwards every id is below the bound and defined once, every block is
+//! Afterwards every id is above zero, below the bound and defined once, every block is
 //! terminated, branches and calls have proper targets, and nothing recurses.
 //! Types are not checked.
 
@@ -88,11 +88,8 @@ impl Module {
                 return Err(reader.malformed("an instruction has no length"));
             }
             let rest = words.get(at + 1..at + length).ok_or(ReadError::Truncated(4 * at))?;
-            let inst = grammar::decode(first as u16, rest, &reader).map_err(|_| {
-                reader.malformed(format!(
-                    "an instruction with opcode {} lacks operands",
-                    first as u16
-                ))
+            let inst = grammar::decode(first as u16, rest, &reader).map_err(|flaw| {
+                reader.malformed(format!("an instruction with opcode {} {flaw}", first as u16))
             })?;
             reader.record_ids(&inst)?;
             reader.place(inst)?;
@@ -189,9 +186,7 @@ impl Reader {
             }
             _ => self.has_foreign |= inst.foreign_opcode.is_some(),
         }
-        if inst.id >= self.module.bound
-            || inst.id == 0 && matches!(inst.op, Op::Label | Op::Function)
-        {
+        if inst.id >= self.module.bound {
             return Err(self.malformed(format!("%{} is outside the id bound", inst.id)));
         }
         let is_wide = match inst.op {

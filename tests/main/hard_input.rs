@@ -162,6 +162,8 @@ fn broken_modules_are_refused_with_file_place_and_cause() {
         |at: usize, word: u32| [&good[..4 * at], &word.to_le_bytes(), &good[4 * at + 4..]].concat();
     let recursive = scratch.read(assemble(&scratch, "%call = OpFunctionCall %void %main\n"));
     let dangling = scratch.read(assemble(&scratch, "OpStore %local %nothing\n"));
+    let load_opcode = [61, 0, 4, 0];
+    let load = good.chunks(4).position(|word| word == load_opcode).unwrap();
     scratch.write("good.spv", &good);
     for (bytes, expected) in [
         (Vec::new(), "the file is empty"),
@@ -173,6 +175,10 @@ fn broken_modules_are_refused_with_file_place_and_cause() {
         (with_word(3, 4), "is outside the id bound"),
         (with_word(5, 17), "byte 20: an instruction has no length"),
         (with_word(6, 6), "byte 20: this is an OpenCL kernel"),
+        // As a type, as a result and as an operand.
+        (with_word(load + 1, 0), "opcode 61 has the id 0"),
+        (with_word(load + 2, 0), "opcode 61 has the id 0"),
+        (with_word(load + 3, 0), "opcode 61 has the id 0"),
         (recursive, "function %1 is recursive"),
         (dangling, "is never defined"),
         (b"#version 450\nvoid main() {}\n".to_vec(), "this is text, not SPIR-V"),
