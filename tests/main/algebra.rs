@@ -110,3 +110,23 @@ fn an_error_that_shows_only_far_downstream_is_refused_alone() {
     // The two products cancel exactly only while both are as written.
     shade_with("y - z").has(r"%float 21\n", 0).has(r"%float 143\n", 1);
 }
+
+#[test]
+fn a_sum_gains_as_much_at_its_end_as_at_its_start() {
+    let [short, long] = [300, 600].map(|length| {
+        let terms: String = (0..length)
+            .map(|at| format!("x += floats[id + {}u] * y * {}.5;", at + 2, at % 7))
+            .collect();
+        let source = format!(
+            "#version 460
+            layout(local_size_x = 64) in; layout(binding = 0) buffer B {{ float floats[]; }};
+            void main() {{
+                uint id = gl_GlobalInvocationID.x; float x = floats[id], y = floats[id + 1u];
+                {terms} floats[id] = x * 2.0 * 3.0;
+            }}"
+        );
+        let report = Optimized::glsl("a.comp", &source, &[]).report;
+        report["cost_after"].as_f64().unwrap() / report["cost_before"].as_f64().unwrap()
+    });
+    assert!(short < 0.68 && long < short + 0.005, "{short} and {long}");
+}

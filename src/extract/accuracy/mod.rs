@@ -153,6 +153,9 @@ impl Accuracy {
         if seen.iter().any(|&class| guards::multiplies_squared_lengths(selection, class)) {
             return None;
         }
+        // Misses at the horizon count against this move alone. Nothing reads those values, and
+        // each partial sum cancels on other samples, so a long chain would use up the allowance.
+        let mut charged = misses;
         let mut followed = 0;
         while let Some(Reverse((_, class))) = queue.pop() {
             let (new, is_changed) = self.runs.refresh(selection, class);
@@ -169,7 +172,7 @@ impl Accuracy {
             {
                 return None;
             }
-            let mut is_observed = state.roots > 0 || is_at_horizon;
+            let mut is_observed = state.roots > 0;
             for &user in &state.users {
                 let form = selection.form(user);
                 if !guards::is_kept(form, class, &original.facts, &new.facts) {
@@ -180,13 +183,18 @@ impl Accuracy {
                     queue.push(Reverse((selection.state(user).height, user)));
                 }
             }
-            if is_observed && !samples::are_same(&original.samples, &new.samples) {
+            if (is_observed || is_at_horizon) && !samples::are_same(&original.samples, &new.samples)
+            {
                 let precise = self.runs.outcome(selection, class, Run::Precise);
-                misses.add(&precise.samples, &original.samples, &new.samples)?;
+                let found = Misses::of(&precise.samples, &original.samples, &new.samples)?;
+                misses.add(found);
                 (misses.count() <= ALLOWED_MISSES).then_some(())?;
+                if is_observed {
+                    charged.add(found);
+                }
             }
         }
-        Some(misses)
+        Some(charged)
     }
 }
 
@@ -220,9 +228,13 @@ impl Misses {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// Adds the samples on which `new` is too far off. Gives `None` if it has a new NaN or infinity.
-    fn add(&mut self, precise: &Samples, original: &Samples, new: &Samples) -> Option<()> {
-        let mut is_spoiled = false;
+    fn add(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word |= more);
+    }
+
+    /// The samples on which `new` is too far off, or `None` if it has a new NaN or infinity.
+    fn of(precise: &Samples, original: &Samples, new: &Samples) -> Option<Self> {
+        let (mut words, mut is_spoiled) = ([0; COUNT / 64], false);
         for at in 0..COUNT {
             let (precise, original, new) = (precise[at], original[at], new[at]);
             // No branches, since which samples differ cannot be predicted.
@@ -231,8 +243,8 @@ impl Misses {
                 & (new.is_nan() | new.is_infinite() & original.is_finite() & precise.is_finite());
             let allowed =
                 (RELATIVE_ERROR * precise.abs()).max(ERROR_FACTOR * (original - precise).abs());
-            self.0[at / 64] |= u64::from(differs & ((new - precise).abs() > allowed)) << (at % 64);
+            words[at / 64] |= u64::from(differs & ((new - precise).abs() > allowed)) << (at % 64);
         }
-        (!is_spoiled).then_some(())
+        (!is_spoiled).then_some(Self(words))
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::samples::{self, Samples};
+use super::samples::{self, Samples, Spares};
 use crate::egraph::{ClassId, Term};
 use crate::extract::graph::Form;
 use crate::extract::selection::Selection;
@@ -40,6 +40,7 @@ pub struct Runs {
     log: Vec<(ClassId, Option<Outcome>)>,
     /// How many current outcomes were evaluated since the last trim. They pay for the next one.
     evaluated: usize,
+    spares: Spares,
 }
 
 /// Whether samples go through this form of a class, rather than start afresh there.
@@ -103,12 +104,17 @@ impl Runs {
     }
 
     pub fn commit(&mut self) {
-        self.log.clear();
+        for replaced in self.log.drain(..).filter_map(|(_, old)| old) {
+            self.spares.keep(replaced.samples);
+        }
     }
 
     pub fn undo(&mut self) {
         for (class, old) in self.log.drain(..).rev() {
-            self.known[class.index()][Run::Current as usize] = old;
+            let slot = &mut self.known[class.index()][Run::Current as usize];
+            if let Some(refused) = std::mem::replace(slot, old) {
+                self.spares.keep(refused.samples);
+            }
         }
     }
 
@@ -165,7 +171,7 @@ impl Runs {
     }
 
     fn compute(
-        &self,
+        &mut self,
         selection: &Selection<'_>,
         class: ClassId,
         form: &Form,
@@ -173,8 +179,8 @@ impl Runs {
         run: Run,
     ) -> Outcome {
         let mut facts = selection.graph[class].facts;
-        let operands: SmallVec<[&Outcome; 4]> =
-            children.iter().filter_map(|&child| self.get(child, run)).collect();
+        let known = |child: &ClassId| self.known[child.index()][run as usize].as_ref();
+        let operands: SmallVec<[&Outcome; 4]> = children.iter().filter_map(known).collect();
         let samples = match (form.term, &operands[..]) {
             (Term::Const(constant), _) => samples::constant(constant),
             (Term::Op { op, flags, .. }, [_, ..]) => {
@@ -185,7 +191,8 @@ impl Runs {
                 }
                 let typed: SmallVec<[_; 4]> =
                     operands.iter().map(|of| (of.facts.ty(), &of.samples)).collect();
-                samples::apply(op, facts.ty(), &typed, run == Run::Precise)
+                let is_precise = run == Run::Precise;
+                self.spares.filled(|out| samples::apply(op, facts.ty(), &typed, is_precise, out))
             }
             (Term::Refine, &[only]) => return only.clone(),
             _ => samples::draw(&facts, class.0.into()),

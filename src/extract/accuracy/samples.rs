@@ -10,6 +10,28 @@ pub const COUNT: usize = 512;
 /// Booleans are 0 or 1, and integers are read with their sign.
 pub type Samples = Rc<[f64; COUNT]>;
 
+/// Samples that nothing reads any more. The latest are still in the processor's cache,
+/// which the allocator's choice in a large function is not.
+#[derive(Default)]
+pub struct Spares(Vec<Samples>);
+
+impl Spares {
+    const LIMIT: usize = 256;
+
+    pub fn keep(&mut self, samples: Samples) {
+        if Rc::strong_count(&samples) == 1 && self.0.len() < Self::LIMIT {
+            self.0.push(samples);
+        }
+    }
+
+    /// The samples that `fill` writes, which must be all of them.
+    pub fn filled(&mut self, fill: impl FnOnce(&mut [f64; COUNT])) -> Samples {
+        let mut samples = self.0.pop().unwrap_or_else(|| Rc::new([0.0; COUNT]));
+        fill(Rc::make_mut(&mut samples));
+        samples
+    }
+}
+
 /// The kinds of input that the samples cycle through.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Regime {
@@ -131,11 +153,16 @@ fn number(constant: Const) -> f64 {
 }
 
 /// Applies `op`, whose operands have the given types. If `is_precise`, floats are not rounded to their type.
-pub fn apply(op: Op, ty: Ty, operands: &[(Ty, &Samples)], is_precise: bool) -> Samples {
+pub fn apply(
+    op: Op,
+    ty: Ty,
+    operands: &[(Ty, &Samples)],
+    is_precise: bool,
+    result: &mut [f64; COUNT],
+) {
     let widen = |ty: Ty| if is_precise && ty.is_float() { Ty::F64 } else { ty };
     let operand = |index: usize| &**operands[index.min(operands.len() - 1)].1;
     let (a, b, c) = (operand(0), operand(1), operand(2));
-    let mut result = [0.0; COUNT];
     macro_rules! each {
         (|$x:ident, $y:pat_param, $z:pat_param| $value:expr) => {
             for (at, slot) in result.iter_mut().enumerate() {
@@ -180,6 +207,5 @@ pub fn apply(op: Op, ty: Ty, operands: &[(Ty, &Samples)], is_precise: bool) -> S
             }
         }
     }
-    round_to(widen(ty), &mut result);
-    Rc::new(result)
+    round_to(widen(ty), result);
 }
