@@ -1,9 +1,6 @@
 //! S-expressions with comments and positions.
 //!
-//! `symbolic_expressions` builds the trees. It knows neither comments nor
-//! positions and it recurses, so the text is scanned and checked first.
-
-use symbolic_expressions as plain;
+//! egg's parser knows neither, and is too slow for the rules that every process reads.
 
 /// The deepest nesting of parentheses. Longer chains are written with `let`.
 pub const MAX_DEPTH: usize = 200;
@@ -98,67 +95,55 @@ pub fn normalized(text: &str) -> String {
 
 /// Reads all top-level lists of `text`. A `;` starts a comment, and lines end with LF, CRLF or CR.
 pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
-    let mut forms = Vec::new();
-    // The current form with plain spacing, and where each list and atom of it starts.
-    let mut form = String::new();
-    let mut starts = Vec::new();
-    let mut open = Vec::new();
-    let mut in_atom = false;
+    // The finished forms, then the items so far of each open list.
+    let mut items = Vec::new();
+    // Where each open list starts, in the text and in `items`.
+    let mut open: Vec<(Position, usize)> = Vec::new();
     let text = text.trim_start_matches('\u{feff}');
     let lines = text.lines().flat_map(|line| line.split('\r'));
-    for (at, character) in lines.zip(1..).flat_map(significant_characters) {
-        let was_in_atom = std::mem::take(&mut in_atom);
-        match character {
-            // The parser is slow, so it gets only the spaces that part atoms.
-            _ if character.is_whitespace() => form.extend(was_in_atom.then_some(' ')),
-            '(' if open.len() == MAX_DEPTH => {
+    for (at, token) in lines.zip(1..).flat_map(tokens) {
+        match token {
+            "(" if open.len() == MAX_DEPTH => {
                 return Err(at.error(format!("nested deeper than the limit of {MAX_DEPTH}")));
             }
-            '(' => {
-                open.push(at);
-                starts.push(at);
-                form.push_str(if was_in_atom { " (" } else { "(" });
+            "(" => open.push((at, items.len())),
+            ")" => {
+                let (start, first) =
+                    open.pop().ok_or_else(|| at.error("this `)` closes nothing"))?;
+                let list = items.drain(first..).collect();
+                items.push(Sexp::List(list, start));
             }
-            ')' => {
-                let start = open.pop().ok_or_else(|| at.error("this `)` closes nothing"))?;
-                form.truncate(form.trim_end_matches(' ').len());
-                form.push(')');
-                if open.is_empty() {
-                    let tree = plain::parser::parse_str(&form);
-                    let tree = tree.map_err(|error| start.error(error.to_string()))?;
-                    forms.push(locate(tree, &mut starts.drain(..)));
-                    form.clear();
-                }
-            }
-            _ if character == '"' || character.is_control() => {
+            _ if token.starts_with(is_forbidden) => {
+                let character = token.chars().next().unwrap_or_default();
                 return Err(at.error(format!("unexpected character {character:?}")));
             }
             _ if open.is_empty() => return Err(at.error("expected `(`")),
-            _ => {
-                starts.extend((!was_in_atom).then_some(at));
-                form.push(character);
-                in_atom = true;
-            }
+            _ => items.push(Sexp::Atom(token.to_owned(), at)),
         }
     }
-    open.pop().map_or(Ok(forms), |at| Err(at.error("this `(` is never closed")))
+    open.pop().map_or(Ok(items), |(at, _)| Err(at.error("this `(` is never closed")))
 }
 
-/// The characters of a line before its comment, and a space for its end.
-fn significant_characters((text, line): (&str, usize)) -> impl Iterator<Item = (Position, char)> {
-    let code = text.split_once(';').map_or(text, |(code, _)| code).chars().chain([' ']);
-    code.zip(1..).map(move |(character, column)| (Position { line, column }, character))
-}
-
-fn locate(tree: plain::Sexp, starts: &mut impl Iterator<Item = Position>) -> Sexp {
-    let at = starts.next().unwrap_or_default();
-    match tree {
-        plain::Sexp::String(text) => Sexp::Atom(text, at),
-        plain::Sexp::List(items) => {
-            Sexp::List(items.into_iter().map(|item| locate(item, starts)).collect(), at)
+/// The atoms of a line before its comment, and each other character that is not a space.
+fn tokens((text, line): (&str, usize)) -> impl Iterator<Item = (Position, &str)> {
+    let code = text.split_once(';').map_or(text, |(code, _)| code);
+    let mut characters = code.char_indices().zip(1..).peekable();
+    std::iter::from_fn(move || {
+        let ((start, first), column) = characters.find(|((_, each), _)| !each.is_whitespace())?;
+        if is_in_atom(first) {
+            while characters.next_if(|&((_, each), _)| is_in_atom(each)).is_some() {}
         }
-        plain::Sexp::Empty => Sexp::List(Vec::new(), at),
-    }
+        let end = characters.peek().map_or(code.len(), |&((offset, _), _)| offset);
+        Some((Position { line, column }, &code[start..end]))
+    })
+}
+
+fn is_in_atom(character: char) -> bool {
+    !(matches!(character, '(' | ')') || character.is_whitespace() || is_forbidden(character))
+}
+
+fn is_forbidden(character: char) -> bool {
+    character == '"' || character.is_control()
 }
 
 #[cfg(test)]
@@ -175,11 +160,22 @@ mod tests {
     }
 
     #[test]
+    fn an_atom_ends_at_a_parenthesis_a_comment_or_any_space() {
+        let forms = parse("(a(b)c;d)\né\u{a0}f\n)()").unwrap();
+        let shown: Vec<String> = forms.iter().map(Sexp::to_string).collect();
+        assert_eq!(shown, ["(a (b) c é f)", "()"]);
+        let (_, rest) = forms[0].form().unwrap();
+        assert_eq!(rest[3].position(), Position { line: 2, column: 3 });
+    }
+
+    #[test]
     fn errors_say_where() {
         let message = |text| parse(text).unwrap_err().to_string();
         assert_eq!(message("(a\n (b)"), "line 1, column 1: this `(` is never closed");
         assert_eq!(message("(a))"), "line 1, column 4: this `)` closes nothing");
         assert_eq!(message("\n x"), "line 2, column 2: expected `(`");
+        assert_eq!(message("(é\"b)"), "line 1, column 3: unexpected character '\"'");
+        assert_eq!(message("(a\0)"), "line 1, column 3: unexpected character '\\0'");
         assert!(message(&"(".repeat(100_000)).contains("limit of 200"));
     }
 }
