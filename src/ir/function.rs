@@ -253,12 +253,20 @@ impl Function {
     pub fn live_values(&self, cfg: &Cfg) -> Vec<bool> {
         let mut live = vec![false; self.value_count()];
         let roots = self.uses.iter().filter(|used| used.is_root && cfg.is_reachable(used.at.block));
-        let mut stack: Vec<Value> = roots.map(|used| used.value).collect();
-        while let Some(value) = stack.pop() {
-            if !std::mem::replace(&mut live[value.index()], true) {
-                stack.extend(self.args(value).iter().filter(|arg| !live[arg.index()]));
+        roots.for_each(|used| live[used.value.index()] = true);
+        // A backward scan reads memory in order. Only what it has passed needs the stack.
+        let mut stack = Vec::new();
+        for scanned in self.values().rev() {
+            stack.extend(live[scanned.index()].then_some(scanned));
+            while let Some(value) = stack.pop() {
+                let mut reach = |read: Value| {
+                    if !std::mem::replace(&mut live[read.index()], true) && read > scanned {
+                        stack.push(read);
+                    }
+                };
+                self.args(value).iter().copied().for_each(&mut reach);
                 if let Some(leaf) = self.as_leaf(value) {
-                    stack.extend(self.reachable_inputs(leaf, cfg).map(|input| self[input].value));
+                    self.reachable_inputs(leaf, cfg).for_each(|input| reach(self[input].value));
                 }
             }
         }

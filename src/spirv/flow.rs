@@ -1,8 +1,6 @@
 //! The control flow of a function, and its structured constructs.
 
-use rustc_hash::FxHashMap;
-
-use super::{Block, Function, Id, Inst, Op};
+use super::{Block, Function, Id, IdMap, Inst, Op};
 use crate::ir::{BlockId, Blocks, Cfg};
 
 pub struct Flow {
@@ -10,20 +8,20 @@ pub struct Flow {
     /// The blocks that branches and merge instructions lead to, each construct
     /// before its continue target and its merge block.
     pub structured_order: Vec<BlockId>,
-    index: FxHashMap<Id, BlockId>,
+    index: IdMap<BlockId>,
     constructs: Vec<Option<BlockId>>,
 }
 
 impl Flow {
     /// Analyzes a function that has blocks. A block's number is its position.
     pub fn new(function: &Function) -> Self {
-        let index: FxHashMap<Id, BlockId> = function
+        let index: IdMap<BlockId> = function
             .blocks
             .iter()
             .enumerate()
             .map(|(at, block)| (block.label, BlockId::new(at)))
             .collect();
-        let find = |label: Id| index.get(&label).copied();
+        let find = |label: Id| index.get(label).copied();
         let targets =
             |block: &Block| block.terminator.targets().filter_map(find).collect::<Blocks>();
         let successors: Vec<_> = function.blocks.iter().map(targets).collect();
@@ -58,7 +56,7 @@ impl Flow {
 
     /// The block with this label. The reader has checked that there is one.
     pub fn block(&self, label: Id) -> BlockId {
-        self.index.get(&label).copied().unwrap_or_default()
+        self.index.get(label).copied().unwrap_or_default()
     }
 
     /// For each block, whether it is in a continue construct.
@@ -127,31 +125,29 @@ impl Inst {
 
 impl Function {
     /// Replaces ids in all operands. A replacement is itself replaced.
-    pub fn substitute(&mut self, replacements: &FxHashMap<Id, Id>) {
+    pub fn substitute(&mut self, replacements: &IdMap<Id>) {
         if !replacements.is_empty() {
-            self.insts_mut()
-                .flat_map(Inst::ids_mut)
-                .for_each(|id| *id = resolve(replacements, *id));
+            self.insts_mut().flat_map(Inst::ids_mut).for_each(|id| *id = replacements.resolve(*id));
         }
     }
 
     /// Makes phis name new parents, after blocks were split or joined.
-    pub fn reparent_phis(&mut self, parents: &FxHashMap<Id, Id>) {
+    pub fn reparent_phis(&mut self, parents: &IdMap<Id>) {
         for phi in self.insts_mut().filter(|inst| inst.op == Op::Phi) {
-            phi.ids_mut().skip(1).step_by(2).for_each(|parent| *parent = resolve(parents, *parent));
+            phi.ids_mut().skip(1).step_by(2).for_each(|parent| *parent = parents.resolve(*parent));
         }
     }
 
     /// Whether each definition dominates its uses in reachable blocks.
     pub fn is_in_ssa_form(&self, flow: &Flow) -> bool {
         let blocks = || flow.cfg.order.iter().map(|&at| (at, &self.blocks[at.index()]));
-        let mut homes = self.table();
+        let mut homes = IdMap::default();
         for (block, at) in self.blocks.iter().zip(0..) {
             homes.extend(
                 block.insts.iter().enumerate().map(|(index, inst)| (inst.id, (BlockId(at), index))),
             );
         }
-        let reaches = |id: Id, block: BlockId, index: usize| match homes.get(&id) {
+        let reaches = |id: Id, block: BlockId, index: usize| match homes.get(id) {
             Some(&(home, position)) if home == block => position < index,
             Some(&(home, _)) => flow.cfg.dominates(home, block),
             None => true,
@@ -166,9 +162,4 @@ impl Function {
             })
         })
     }
-}
-
-pub fn resolve(replacements: &FxHashMap<Id, Id>, id: Id) -> Id {
-    let chain = std::iter::successors(Some(id), |id| replacements.get(id).copied());
-    chain.take(replacements.len() + 1).last().unwrap_or(id)
 }

@@ -10,7 +10,7 @@ use super::editor::Editor;
 use super::formula::Lanes;
 use super::lift::Lifted;
 use super::modes::{self, Modes};
-use super::{Function, Id, Inst, Op};
+use super::{Function, Id, IdMap, Inst, Op};
 use crate::ir::{self, Flags, Ty};
 
 /// How many values all trials on one function may lift.
@@ -41,7 +41,7 @@ pub fn reorder(
             });
             is_lifted && flags == Flags::FAST && editor.has_only(inst.id, &modes::UNDERSTOOD)
         };
-        let copies: FxHashMap<Id, Id> = function
+        let copies: IdMap<Id> = function
             .insts()
             .filter(|inst| inst.op == Op::CopyObject)
             .map(|copy| (copy.id, copy.word(0)))
@@ -53,9 +53,8 @@ pub fn reorder(
             let position = [Op::MatrixTimesVector, Op::VectorTimesMatrix]
                 .iter()
                 .position(|&op| inst.op == op)?;
-            let product = products
-                .get(&super::flow::resolve(&copies, inst.word(position)))
-                .filter(|_| is_loose(inst))?;
+            let product =
+                products.get(&copies.resolve(inst.word(position))).filter(|_| is_loose(inst))?;
             Some(((*product).clone(), lifted.origin.lanes.get(&product.id)?))
         };
         let uses: Vec<(Id, Inst, &Lanes)> = function
@@ -92,7 +91,7 @@ fn split(editor: &mut Editor, lifted: &Lifted, inst: Inst, product: &Inst) -> Ve
     let right_type = lifted
         .origin
         .types
-        .get(&right)
+        .get(right)
         .copied()
         .or_else(|| editor.global(right).map(|global| global.ty));
     let Some(inner) =

@@ -7,6 +7,7 @@ mod emit;
 mod flow;
 mod formula;
 mod grammar;
+mod id_map;
 mod lift;
 mod matrices;
 mod modes;
@@ -23,6 +24,7 @@ mod types;
 mod write;
 
 pub use emit::{Optimized, Style};
+use id_map::IdMap;
 pub use lift::Census;
 pub use module::{Block, Function, Id, Inst, Module, Operand};
 pub use read::{ReadError, words_of};

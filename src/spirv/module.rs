@@ -1,9 +1,8 @@
 //! A module as plain instructions, so that what is not modelled survives.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::Op;
+use super::{IdMap, Op};
 
 /// A result id. Zero means none.
 pub type Id = u32;
@@ -159,21 +158,14 @@ impl Function {
         self.blocks.iter().map(|block| block.insts.len() + 1).sum()
     }
 
-    /// An empty table with room for an entry for each instruction.
-    pub fn table<T>(&self) -> FxHashMap<Id, T> {
-        FxHashMap::with_capacity_and_hasher(self.inst_count(), FxBuildHasher)
-    }
-
     pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
         self.blocks.iter_mut().flat_map(Block::all_insts_mut)
     }
 
     /// The type of every value that it defines.
-    pub fn local_types(&self) -> FxHashMap<Id, Id> {
-        let mut types = self.table();
+    pub fn local_types(&self) -> IdMap<Id> {
         let values = self.parameters().chain(self.insts()).filter(|inst| inst.id != 0);
-        types.extend(values.map(|inst| (inst.id, inst.ty)));
-        types
+        values.map(|inst| (inst.id, inst.ty)).collect()
     }
 
     pub fn is_understood(&self) -> bool {

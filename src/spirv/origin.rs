@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::formula::{Formula, Lanes};
-use super::{Id, Inst};
+use super::{Id, IdMap, Inst};
 use crate::ir::UseId;
 
 /// An operand of a kept instruction, or an input of a phi. Its lanes are consecutive uses.
@@ -39,5 +39,5 @@ pub struct Origin {
     /// For each block, the role of each instruction and then of the terminator.
     pub roles: Vec<Vec<Role>>,
     pub recipes: Vec<Recipe>,
-    pub types: FxHashMap<Id, Id>,
+    pub types: IdMap<Id>,
 }

@@ -6,10 +6,10 @@
 
 use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{Capability, MAGIC_NUMBER};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::grammar::{self, Context};
-use super::{Block, Function, Id, Inst, Module, Op};
+use super::{Block, Function, Id, IdMap, Inst, Module, Op};
 
 /// The largest id bound that SPIR-V requires a consumer to accept.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
@@ -79,7 +79,6 @@ impl Module {
         let (preamble, annotations, globals, functions) = Default::default();
         let module = Self { version, generator, bound, preamble, annotations, globals, functions };
         let mut reader = Reader::new(module);
-        reader.definitions.reserve(words.len().min(bound as usize));
         let mut at = HEADER_WORDS;
         while let Some(&first) = words.get(at) {
             reader.offset = 4 * at;
@@ -112,7 +111,7 @@ struct Definition {
 struct Reader {
     module: Module,
     offset: usize,
-    definitions: FxHashMap<Id, Definition>,
+    definitions: IdMap<Definition>,
     /// Ids used before their definition, with the offset and the function of the use.
     forward: Vec<(Id, usize, Id)>,
     /// Ids that must be defined by a given opcode, with the offset of the use.
@@ -126,7 +125,7 @@ struct Reader {
 
 impl Context for Reader {
     fn literal_words(&self, value: Id) -> usize {
-        1 + usize::from(self.definitions.get(&value).is_some_and(|found| found.is_wide))
+        1 + usize::from(self.definitions.get(value).is_some_and(|found| found.is_wide))
     }
 
     fn takes_only_ids(&self, set: Id) -> bool {
@@ -139,7 +138,7 @@ impl Reader {
         Self {
             module,
             offset: 0,
-            definitions: FxHashMap::default(),
+            definitions: IdMap::default(),
             forward: Vec::new(),
             expected: Vec::new(),
             id_only_sets: FxHashSet::default(),
@@ -156,7 +155,7 @@ impl Reader {
     fn record_ids(&mut self, inst: &Inst) -> Result<(), ReadError> {
         let owner = self.function.as_ref().map_or(0, |function| function.id);
         for id in inst.ids().chain((inst.ty != 0).then_some(inst.ty)) {
-            if !self.definitions.get(&id).is_some_and(|found| found.is_visible_in(owner)) {
+            if !self.definitions.get(id).is_some_and(|found| found.is_visible_in(owner)) {
                 self.forward.push((id, self.offset, owner));
             }
         }
@@ -280,7 +279,7 @@ impl Reader {
         }
         let malformed = |offset: usize, cause: String| Err(ReadError::Malformed { offset, cause });
         for &(id, offset, user) in &self.forward {
-            match self.definitions.get(&id) {
+            match self.definitions.get(id) {
                 Some(found) if found.is_visible_in(user) => {}
                 Some(_) => return malformed(offset, format!("%{id} belongs to another function")),
                 None if self.has_foreign && id < self.module.bound => {}
@@ -288,7 +287,7 @@ impl Reader {
             }
         }
         for &(id, offset, op) in &self.expected {
-            if self.definitions.get(&id).is_none_or(|found| found.op != op) {
+            if self.definitions.get(id).is_none_or(|found| found.op != op) {
                 return malformed(offset, format!("%{id} is not an Op{op:?}"));
             }
         }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debug::DebugOp;
 use super::editor::Editor;
-use super::{Function, Glsl, Id, Inst, Module, Op};
+use super::{Function, Glsl, Id, IdMap, Inst, Module, Op};
 
 impl Editor {
     /// Whether `inst` does nothing but compute its result.
@@ -36,7 +36,7 @@ impl Editor {
 
 /// Drops the pure instructions whose results are unused, and tells whether there were any.
 pub fn sweep_function(editor: &Editor, function: &mut Function) -> bool {
-    let (mut unused, mut stack) = (function.table(), Vec::new());
+    let (mut unused, mut stack) = (IdMap::default(), Vec::new());
     for inst in function.insts() {
         if inst.id != 0 && editor.is_pure(inst) {
             unused.insert(inst.id, inst);
@@ -45,9 +45,9 @@ pub fn sweep_function(editor: &Editor, function: &mut Function) -> bool {
         }
     }
     while let Some(inst) = stack.pop() {
-        stack.extend(inst.ids().filter_map(|id| unused.remove(&id)));
+        stack.extend(inst.ids().filter_map(|id| unused.remove(id)));
     }
-    let unused: FxHashSet<Id> = unused.into_keys().collect();
+    let unused: FxHashSet<Id> = unused.into_values().map(|inst| inst.id).collect();
     for block in function.blocks.iter_mut().filter(|_| !unused.is_empty()) {
         block.insts.retain(|inst| !unused.contains(&inst.id));
     }

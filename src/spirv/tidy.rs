@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::editor::Editor;
 use super::flow::Flow;
-use super::{Block, Function, Id, Inst, Op, Operand, Unsupported};
+use super::{Block, Function, Id, IdMap, Inst, Op, Operand, Unsupported};
 use crate::ir::BlockId;
 
 pub fn tidy(editor: &mut Editor, function: &mut Function) -> Result<(), Unsupported> {
@@ -151,7 +151,7 @@ fn join_blocks(function: &mut Function) {
         *entries.entry(target).or_default() += 1;
     }
     let declared: FxHashSet<Id> = function.blocks.iter().flat_map(Block::declared_exits).collect();
-    let mut parents = FxHashMap::default();
+    let mut parents = IdMap::default();
     let mut joined: Vec<Block> = Vec::new();
     for mut block in function.blocks.drain(..) {
         let is_plain = entries.get(&block.label) == Some(&1)

@@ -6,17 +6,18 @@
 mod guards;
 mod lanes;
 mod layout;
+mod operands;
 mod refinements;
 mod sweep;
 mod uniformity;
 mod widen;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Facts, Relation, transfer};
 use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, UseId, Value};
 use layout::Layout;
+use operands::GuardedOperands;
 use sweep::Sweep;
 
 /// What is known about the live values of one function.
@@ -24,8 +25,7 @@ pub struct Analysis {
     is_live: Vec<bool>,
     everywhere: Vec<Facts>,
     where_used: Vec<Facts>,
-    /// By user and operand, where conditions say more there than `where_used` does.
-    operands: FxHashMap<(Value, Value), Facts>,
+    operands: GuardedOperands,
     /// For each block, the successors that control can go to.
     taken: Vec<SmallVec<[BlockId; 2]>>,
 }
@@ -53,7 +53,7 @@ impl Analysis {
 
     /// What holds of `operand` whenever its `user` is observed.
     pub fn operand(&self, user: Value, operand: Value) -> Facts {
-        let guarded = self.operands.get(&(user, operand));
+        let guarded = self.operands.get(user, operand);
         self.everywhere(operand).with_range_of(guarded.unwrap_or(&self.where_used[operand.index()]))
     }
 
@@ -78,7 +78,7 @@ pub fn analyze(function: &Function, cfg: &Cfg) -> Analysis {
             Def::Node(node) if layout.homes[at].is_some() => {
                 is_conditional[at] = !is_observed
                     || node.args.iter().any(|&arg| {
-                        is_conditional[arg.index()] || settled.operands.contains_key(&(value, arg))
+                        is_conditional[arg.index()] || settled.operands.get(value, arg).is_some()
                     });
                 if is_conditional[at] {
                     of_node(function, node, |arg| everywhere[arg.index()])

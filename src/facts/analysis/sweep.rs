@@ -2,11 +2,11 @@
 //!
 //! A sweep computes again only what reads something that has changed.
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::guards::{Guard, operand_limits};
 use super::layout::Layout;
+use super::operands::GuardedOperands;
 use super::refinements::Refinements;
 use super::widen::Widening;
 use super::{lanes, of_leaf, of_node, without_analysis};
@@ -23,7 +23,7 @@ const MAX_GUARD_STEPS: usize = 48;
 pub struct Settled {
     /// Each value at its home.
     pub facts: Vec<Facts>,
-    pub operands: FxHashMap<(Value, Value), Facts>,
+    pub operands: GuardedOperands,
     pub reached: Vec<bool>,
     pub taken: Vec<SmallVec<[BlockId; 2]>>,
 }
@@ -75,7 +75,7 @@ impl<'a> Sweep<'a> {
     pub fn new(function: &'a Function, cfg: &'a Cfg, layout: &'a Layout) -> Self {
         let found = Settled {
             facts: function.values().map(|value| without_analysis(function, value)).collect(),
-            operands: FxHashMap::default(),
+            operands: GuardedOperands::new(function.value_count()),
             reached: vec![false; function.blocks.len()],
             taken: Vec::new(),
         };
@@ -242,11 +242,8 @@ impl<'a> Sweep<'a> {
 
     fn note_operand(&mut self, user: Value, operand: Value) -> Facts {
         let facts = self.current(operand);
-        if !facts.has_range_of(&self.found.facts[operand.index()]) {
-            self.found.operands.insert((user, operand), facts);
-        } else if self.number > 1 {
-            self.found.operands.remove(&(user, operand));
-        }
+        let is_guarded = !facts.has_range_of(&self.found.facts[operand.index()]);
+        self.found.operands.set(user, operand, is_guarded.then_some(facts));
         facts
     }
 

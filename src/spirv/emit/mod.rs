@@ -210,7 +210,7 @@ impl Emitter<'_> {
     fn update_debug_value(&mut self, inst: &mut Inst) {
         let origin = self.origin;
         for id in inst.ids_mut().skip(VALUE_OPERAND - 1) {
-            let Some((lanes, &ty)) = origin.lanes.get(id).zip(origin.types.get(id)) else {
+            let Some((lanes, &ty)) = origin.lanes.get(id).zip(origin.types.get(*id)) else {
                 continue;
             };
             let lanes: Lanes = lanes.iter().map(|&lane| self.ir.successor(lane)).collect();

@@ -203,7 +203,7 @@ impl Lifter<'_> {
     }
 
     fn type_of(&self, id: Id) -> Id {
-        let local = self.out.origin.types.get(&id).copied();
+        let local = self.out.origin.types.get(id).copied();
         local.or_else(|| self.editor.global(id).map(|global| global.ty)).unwrap_or(0)
     }
 

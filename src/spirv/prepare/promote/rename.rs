@@ -7,8 +7,8 @@ use super::variable::{Place, Variable};
 use crate::ir::{BlockId, Cfg};
 use crate::spirv::debug::VALUE_OPERAND;
 use crate::spirv::editor::Editor;
-use crate::spirv::flow::{Flow, resolve};
-use crate::spirv::{Function, Id, Inst, Op, Operand};
+use crate::spirv::flow::Flow;
+use crate::spirv::{Function, Id, IdMap, Inst, Op, Operand};
 
 /// For each block, its new phis, each with the number of its variable.
 pub type Phis = Vec<Vec<(usize, Inst)>>;
@@ -24,7 +24,7 @@ struct Renamer<'a> {
     places: FxHashMap<Id, Place>,
     phis: Phis,
     /// The value that each removed load had.
-    loaded: FxHashMap<Id, Id>,
+    loaded: IdMap<Id>,
 }
 
 /// Removes the accesses to `places`, and adds `phis` with their inputs.
@@ -37,7 +37,7 @@ pub fn rename(
     phis: Phis,
 ) {
     let is_output = |&at: &usize| variables[at].is_output && variables[at].is_promoted();
-    let (outputs, loaded) = ((0..variables.len()).filter(is_output).collect(), function.table());
+    let (outputs, loaded) = ((0..variables.len()).filter(is_output).collect(), IdMap::default());
     let values = vec![Vec::new(); variables.len()];
     let mut renamer =
         Renamer { editor, cfg: &flow.cfg, variables, values, outputs, places, phis, loaded };
@@ -143,7 +143,7 @@ impl Renamer<'_> {
                 }
             }
             Op::Store => {
-                let mut value = resolve(&self.loaded, inst.word(1));
+                let mut value = self.loaded.resolve(inst.word(1));
                 if !path.is_empty() {
                     let operands = with_path(&[value, self.current(variable, at)]);
                     value = self.editor.fresh_id();
