@@ -10,6 +10,7 @@ mod opt;
 mod report;
 mod rules;
 mod settings;
+mod stream;
 mod terminal;
 
 use std::process::ExitCode;

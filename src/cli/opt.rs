@@ -1,21 +1,17 @@
 //! `satura opt`.
 
-use std::fmt::Display;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::measure::DeviceArguments;
 use super::report::{self, Destination};
 use super::settings::{Configured, OptimizerArguments};
+use super::stream::{self, is_stream};
 use super::terminal::{self, Threads};
 use super::{Failure, Outcome};
-use crate::batch::{Cache, Finished, Format, Pipeline, Plan, Report, ReportFormat, Settings};
-use crate::batch::{Pool, Shader, Shard, catch_panic, digest, driver_fingerprint, hex};
+use crate::batch::{Cache, Finished, Pipeline, Plan, Report, ReportFormat, Settings};
+use crate::batch::{Pool, Shard, digest, driver_fingerprint, hex};
 use crate::optimize::Stopwatch;
 use crate::{driver, files};
-
-/// Stands for standard input or output.
-const STREAM: &str = "-";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,7 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let work = arguments.work()?;
     let (pipeline, settings) = arguments.pipeline()?;
     let finished = match work {
-        Work::Stream => stream(&pipeline, &arguments.inputs[0], &arguments.output),
+        Work::Stream => stream::optimize(&pipeline, &arguments.inputs[0], &arguments.output),
         Work::Files(plan) => {
             if plan.is_tree {
                 files::create_directory(&arguments.output).map_err(Failure::input)?;
@@ -113,10 +109,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     arguments.report.iter().try_for_each(|destination| destination.write(&report))?;
     Ok(report.totals.failed == 0)
-}
-
-fn is_stream(path: &Path) -> bool {
-    path.as_os_str() == STREAM
 }
 
 impl Arguments {
@@ -173,35 +165,5 @@ impl Arguments {
             Pipeline { optimizer, strip_debug: self.strip_debug, judge, cache, listings },
             settings,
         ))
-    }
-}
-
-fn stream(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
-    let name = if is_stream(input) { Path::new("standard input") } else { input };
-    let attempt = || {
-        let bytes =
-            if is_stream(input) { files::read_from(io::stdin(), name) } else { files::read(input) };
-        let bytes = bytes.map_err(Failure::input)?;
-        let failed = |cause: &dyn Display| Failure::input(format!("{}: {cause}", name.display()));
-        let optimized = catch_panic(|| pipeline.run(Format::of(input, &bytes), &bytes));
-        let optimized =
-            optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
-        match is_stream(output) {
-            true => terminal::print(&optimized.output)?,
-            false => files::write_atomically(output, &optimized.output).map_err(Failure::input)?,
-        }
-        Ok::<_, Failure>(optimized)
-    };
-    let name = name.to_string_lossy();
-    match attempt() {
-        Ok(optimized) => Finished {
-            shaders: vec![Shader::done(&name, optimized.figures)],
-            cached: optimized.was_cached.into(),
-            duplicates: 0,
-            cache_error: optimized.cache_error,
-        },
-        Err(failure) => {
-            Finished { shaders: vec![Shader::failed(&name, failure)], ..Finished::default() }
-        }
     }
 }
