@@ -2,6 +2,8 @@
 //!
 //! egg's parser knows neither, and is too slow for the rules that every process reads.
 
+use compact_str::CompactString;
+
 /// The deepest nesting of parentheses. Longer chains are written with `let`.
 pub const MAX_DEPTH: usize = 200;
 
@@ -47,7 +49,7 @@ impl Position {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sexp {
-    Atom(String, Position),
+    Atom(CompactString, Position),
     List(Vec<Sexp>, Position),
 }
 
@@ -118,7 +120,7 @@ pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
                 return Err(at.error(format!("unexpected character {character:?}")));
             }
             _ if open.is_empty() => return Err(at.error("expected `(`")),
-            _ => items.push(Sexp::Atom(token.to_owned(), at)),
+            _ => items.push(Sexp::Atom(token.into(), at)),
         }
     }
     open.pop().map_or(Ok(items), |(at, _)| Err(at.error("this `(` is never closed")))
@@ -139,7 +141,11 @@ fn tokens((text, line): (&str, usize)) -> impl Iterator<Item = (Position, &str)>
 }
 
 fn is_in_atom(character: char) -> bool {
-    !(matches!(character, '(' | ')') || character.is_whitespace() || is_forbidden(character))
+    match character {
+        '(' | ')' | '"' => false,
+        '!'..='~' => true,
+        _ => !character.is_whitespace() && !is_forbidden(character),
+    }
 }
 
 fn is_forbidden(character: char) -> bool {
