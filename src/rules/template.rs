@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use compact_str::CompactString;
-
 use crate::sexp::{Position, Sexp, TextError};
 
 /// The most rules that one file may expand to.
@@ -13,7 +11,7 @@ const MAX_RULES: usize = 20_000;
 const MAX_PLACEHOLDERS: usize = 32;
 
 /// What each `$placeholder` stands for.
-type Row = Arc<[(CompactString, CompactString)]>;
+type Row = Arc<[(Arc<str>, Arc<str>)]>;
 
 /// A `rule` form, with the values of the placeholders around it.
 #[derive(Clone, Debug)]
@@ -31,8 +29,8 @@ impl Template {
         let mut filled = String::with_capacity(2 * atom.len());
         for piece in atom.split_inclusive(['-', ':']) {
             let word = piece.trim_end_matches(['-', ':']);
-            match self.row.iter().rfind(|(name, _)| name == word) {
-                Some((_, value)) => filled.extend([value.as_str(), &piece[word.len()..]]),
+            match self.row.iter().rfind(|(name, _)| **name == *word) {
+                Some((_, value)) => filled.extend([value, &piece[word.len()..]]),
                 None if word.contains('$') => {
                     return Err(at.error(format!("no `for` around this rule has `{word}`")));
                 }
@@ -109,13 +107,12 @@ fn extend_rows(outer: &[Row], header: &Sexp, table: &[Sexp]) -> Result<Vec<Row>,
 }
 
 /// One atom, or a list of atoms.
-fn words(form: &Sexp) -> Result<Vec<CompactString>, TextError> {
+fn words(form: &Sexp) -> Result<Vec<Arc<str>>, TextError> {
     let items = match form {
         Sexp::List(items, _) => items,
         Sexp::Atom(..) => std::slice::from_ref(form),
     };
-    let word = |item: &Sexp| {
-        item.atom().map(CompactString::from).ok_or_else(|| item.error("expected a word"))
-    };
+    let word =
+        |item: &Sexp| item.atom().map(Arc::from).ok_or_else(|| item.error("expected a word"));
     items.iter().map(word).collect()
 }
