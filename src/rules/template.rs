@@ -116,3 +116,20 @@ fn words(form: &Sexp) -> Result<Vec<Arc<str>>, TextError> {
         |item: &Sexp| item.atom().map(Arc::from).ok_or_else(|| item.error("expected a word"));
     items.iter().map(word).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sexp;
+
+    /// A copy in each row would let a small file take hundreds of megabytes.
+    #[test]
+    fn rows_share_the_words_of_an_outer_for() {
+        let word = "w".repeat(1000);
+        let text = format!("(for $outer ({word}) (for $inner (a b) (rule $inner ?x ?x)))");
+        let templates = expand(sexp::parse(&text).unwrap()).unwrap();
+        let [first, second] = [0, 1].map(|index| &templates[index].row[0].1);
+        assert_eq!(**first, word);
+        assert_eq!(first.as_ptr(), second.as_ptr());
+    }
+}
