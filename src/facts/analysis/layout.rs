@@ -11,6 +11,9 @@ use crate::ir::{BlockId, Cfg, Exit, Function, Source, UseId, Value};
 pub struct Layout {
     /// Each block is followed by those that it dominates, and only a loop's edges lead backward.
     pub order: Vec<BlockId>,
+    /// The shortest parts of `order` that no edge leads back out of. The first block of each
+    /// dominates the others.
+    pub stretches: Vec<Range<usize>>,
     pub blocks: Vec<BlockLayout>,
     pub edges: Vec<Edge>,
     /// For each live value, a block that dominates wherever it is observed.
@@ -42,6 +45,7 @@ impl Layout {
         let live = function.live_values(cfg);
         let order = cfg.dominator_order();
         let mut layout = Self {
+            stretches: stretches(cfg, &order),
             order,
             blocks: function.blocks.iter().map(|_| BlockLayout::default()).collect(),
             edges: Vec::new(),
@@ -132,6 +136,26 @@ impl Layout {
             self.blocks[from.index()].exits = first..self.edges.len();
         }
     }
+}
+
+fn stretches(cfg: &Cfg, order: &[BlockId]) -> Vec<Range<usize>> {
+    let position = |block: BlockId| cfg.preorder(block) as usize;
+    let mut ends: Vec<usize> = (1..=order.len()).collect();
+    for &to in order {
+        for &from in cfg.predecessors(to).iter().filter(|&&from| position(from) >= position(to)) {
+            // This is `to`, unless the loop has several entries.
+            let end = &mut ends[position(cfg.common_dominator(from, to))];
+            *end = (*end).max(position(from) + 1);
+        }
+    }
+    let mut stretches: Vec<Range<usize>> = Vec::new();
+    for (start, end) in ends.into_iter().enumerate() {
+        match stretches.last_mut() {
+            Some(last) if start < last.end => last.end = last.end.max(end),
+            _ => stretches.push(start..end),
+        }
+    }
+    stretches
 }
 
 /// Each distinct successor, with what must hold for control to go there.

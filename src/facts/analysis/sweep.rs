@@ -1,6 +1,7 @@
 //! The fixed point: sweeps down the dominator tree, under the conditions that guard each block.
 //!
-//! A sweep computes again only what reads something that has changed.
+//! Each outermost loop settles before the code after it is visited, which then starts from narrowed
+//! facts. A sweep computes again only what reads something that has changed.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -13,7 +14,7 @@ use super::{lanes, of_leaf, of_node, without_analysis};
 use crate::facts::Facts;
 use crate::ir::{BlockId, Cfg, Function, Leaf, Source, Value};
 
-/// After this many sweeps, every loop's phis are taken to be anything.
+/// After this many sweeps over a loop, its phis and those of its inner loops are taken to be anything.
 const MAX_RISING_SWEEPS: u32 = 20;
 const NARROWING_SWEEPS: u32 = 2;
 /// How many values one condition may say something about.
@@ -95,19 +96,8 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn settle(mut self) -> Settled {
-        self.sweep(Phase::Rising);
-        if self.layout.blocks.iter().any(|block| block.is_header) {
-            if (1..MAX_RISING_SWEEPS).all(|_| self.sweep(Phase::Rising)) {
-                self.has_news.fill(true);
-                self.sweep(Phase::GivingUp);
-            }
-            self.has_news.fill(true);
-            for _ in 0..NARROWING_SWEEPS {
-                if !self.sweep(Phase::Narrowing) {
-                    break;
-                }
-            }
-        }
+        let Layout { order, stretches, .. } = self.layout;
+        stretches.iter().for_each(|stretch| self.settle_stretch(&order[stretch.clone()]));
         for block in &self.layout.blocks {
             let taken = block.exits.clone().filter(|&edge| self.passages[edge].is_taken);
             self.found.taken.push(taken.map(|edge| self.layout.edges[edge].to).collect());
@@ -115,11 +105,36 @@ impl<'a> Sweep<'a> {
         self.found
     }
 
-    /// Visits every block once, and tells whether anything changed at the head of a loop.
-    fn sweep(&mut self, phase: Phase) -> bool {
+    fn settle_stretch(&mut self, blocks: &[BlockId]) {
+        self.refinements.move_to(blocks[0], self.cfg);
+        let around = self.refinements.mark();
+        self.sweep(blocks, Phase::Rising);
+        if !blocks.iter().any(|block| self.layout.blocks[block.index()].is_header) {
+            return;
+        }
+        let sweep_again = |this: &mut Self, phase: Phase| {
+            this.refinements.undo(around);
+            this.sweep(blocks, phase)
+        };
+        let revisit_phis =
+            |this: &mut Self| blocks.iter().for_each(|block| this.has_news[block.index()] = true);
+        if (1..MAX_RISING_SWEEPS).all(|_| sweep_again(self, Phase::Rising)) {
+            revisit_phis(self);
+            sweep_again(self, Phase::GivingUp);
+        }
+        revisit_phis(self);
+        for _ in 0..NARROWING_SWEEPS {
+            if !sweep_again(self, Phase::Narrowing) {
+                break;
+            }
+        }
+    }
+
+    /// Visits each block once, and tells whether anything changed at the head of a loop.
+    fn sweep(&mut self, blocks: &[BlockId], phase: Phase) -> bool {
         self.number += 1;
         let (layout, mut changed) = (self.layout, false);
-        for &id in &layout.order {
+        for &id in blocks {
             let block = &layout.blocks[id.index()];
             self.refinements.move_to(id, self.cfg);
             let was_reached = self.found.reached[id.index()];
@@ -142,7 +157,6 @@ impl<'a> Sweep<'a> {
             }
             block.exits.clone().for_each(|edge| self.follow(edge, id, is_reached));
         }
-        self.refinements.undo(0);
         changed
     }
 

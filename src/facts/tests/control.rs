@@ -112,15 +112,34 @@ fn switch_cases_refine_their_selector() {
     assert_eq!(analysis.taken_successors(BlockId(0)), [2, 4, 3].map(BlockId));
 }
 
-#[test]
-fn a_long_chain_of_phis_that_does_not_settle_is_given_up() {
+/// A loop through which 999 takes 60 trips to reach `p0`.
+fn slow_loop() -> String {
     let phi = |k: u32| format!("(phi p{k} i32 (entry 0) (head p{}))", k + 1);
     let phis: String = (0..60).map(phi).collect();
-    let statements = format!(
-        "(jump head) (block head) {phis} (phi p60 i32 (entry 0) (head 999))
-         (let it (iadd p0 1)) (output o it) (branch c head end) (block end)"
-    );
-    assert!(of_it(&statements).int().unwrap().contains(1000));
+    format!("(jump head) (block head) {phis} (phi p60 i32 (entry 0) (head 999))")
+}
+
+#[test]
+fn a_long_chain_of_phis_that_does_not_settle_is_given_up() {
+    let rest = "(let it (iadd p0 1)) (output o it) (branch c head end) (block end)";
+    assert!(of_it(&format!("{} {rest}", slow_loop())).int().unwrap().contains(1000));
+}
+
+#[test]
+fn giving_up_on_one_loop_spares_the_next() {
+    let rest = "(output a p0) (branch c head next)
+        (block next) (phi it f32 (head 1.0) (next (fmul it unit))) (output o it)
+        (branch (ieq w 0) next end) (block end)";
+    assert_eq!(shown(format!("{} {rest}", slow_loop())), "in [0.0, 1.0]");
+}
+
+#[test]
+fn a_loop_starts_from_the_narrowed_result_of_the_one_before() {
+    let statements = "(jump head) (block head) (phi i i32 (entry 0) (body (iadd i 1)))
+        (branch (ult i to100) body next) (block body) (jump head)
+        (block next) (phi it i32 (head i) (next (lshr it 1))) (output o it)
+        (branch c next end) (block end)";
+    assert_eq!(shown(statements.into()), "in [0, 100]");
 }
 
 #[test]
@@ -130,6 +149,14 @@ fn a_loop_with_two_entries_is_covered() {
         (block b) (phi q i32 (entry 50) (a it)) (jump a) (block end)";
     let facts = *of_it(statements).int().unwrap();
     assert!(facts.contains(1) && facts.contains(50), "{facts:?}");
+}
+
+#[test]
+fn a_loop_with_two_entries_keeps_only_the_conditions_around_both() {
+    let statements = "(branch (ult w 10) fork end) (block fork) (branch (ult w 3) a b)
+        (block a) (phi p i32 (fork w) (b q)) (let it (iadd p w)) (output o it) (branch c b end)
+        (block b) (phi q i32 (fork w) (a p)) (jump a) (block end)";
+    assert_eq!(shown(statements.into()), "in [0, 18]");
 }
 
 rows! { |statements| shown(format!("(input u i32 :uniform) (input s i32 :constant) {statements} (output o it)"));
