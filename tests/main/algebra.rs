@@ -72,6 +72,17 @@ fn squared_lengths_are_not_multiplied_together() {
 }
 
 #[test]
+fn a_power_near_overflow_takes_no_factor_early() {
+    // Where `b` is small or zero, it keeps the product finite.
+    let scales_the_vector = r"(%\w+) = .* (Pow|Exp2?) (?=[\s\S]*OpVectorTimesScalar .* \1\n)";
+    for power in ["pow(abs(a.x), 100.0)", "exp(a.x)", "exp2(a.x)"] {
+        shade(&format!("b * {power} * 3.0 + a"), &[]).has(scales_the_vector, 1);
+        shade(&format!("b * {power} * 2.0 * a.y"), &[]).has(scales_the_vector, 1);
+    }
+    shade("b * exp(-abs(a.x)) * 3.0 + a", &[]).has(scales_the_vector, 0);
+}
+
+#[test]
 fn a_square_under_a_root_is_not_expanded() {
     // Multiplied out, it could use the products beside it, and could round below zero.
     let beside = "a.x * a.x + b.x * b.x - 2.0 * a.x * b.x";

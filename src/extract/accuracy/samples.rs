@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::facts::Facts;
+use crate::facts::{Facts, max_finite};
 use crate::ir::{Const, Op, Ty, evaluate};
 
 pub const COUNT: usize = 512;
@@ -207,5 +207,20 @@ pub fn apply(
             }
         }
     }
+    if matches!(op, Op::Pow | Op::Exp | Op::Exp2) {
+        stop_short_of_overflow(ty, [a, b], result);
+    }
     round_to(widen(ty), result);
+}
+
+/// A power that leaves the range of its type also takes the values just inside, where one more
+/// factor overflows it or its reciprocal. Few inputs lead there, so most that go past stand in.
+fn stop_short_of_overflow(ty: Ty, [a, b]: [&[f64; COUNT]; 2], powers: &mut [f64; COUNT]) {
+    let edge = 0.75 * max_finite(ty);
+    for at in (0..COUNT).filter(|at| at % 4 != 1) {
+        // A zero or infinite operand gives an exact zero or infinity, which must still show.
+        if a[at] != 0.0 && a[at].is_finite() && b[at].is_finite() {
+            powers[at] = limited(powers[at], 1.0 / edge, edge);
+        }
+    }
 }
