@@ -11,7 +11,7 @@ use super::matcher::{Match, is_circular};
 use super::{Application, EGraph, Round};
 use crate::facts::{self, Facts};
 use crate::ir::{BlockId, Cfg, Flags, Op, Ty};
-use crate::rules::{Expr, IfUndefined, Kind, RuleId, RuleSet};
+use crate::rules::{Expr, ExprId, IfUndefined, Kind, RuleId, RuleSet};
 
 /// An e-graph, and what egg cannot hold.
 pub struct Graph<'a> {
@@ -94,6 +94,21 @@ impl<'a> Graph<'a> {
             self.egraph[found.bindings[variable.index()].class].data.facts.maybe_undefined
         });
         let fate = undefined.map(|&(_, fate)| fate).max().unwrap_or(IfUndefined::Holds);
+        // An undefined result is still some value. What reads it may be its guard, and has to go
+        // on reading it; and it must not take on the range of something that stands in for it.
+        let may_be_undefined = |id: &&ExprId| {
+            let Expr::Op(op, args) = &plan.instance[**id] else { return false };
+            let facts = |arg: &ExprId| self.egraph[found.bindings[arg.index()].class].data.facts;
+            let args: SmallVec<[Facts; 4]> = args.iter().map(facts).collect();
+            !facts::is_defined_for(*op, plan.instance.ty(**id), &args)
+        };
+        let fate = plan.partial.iter().filter(may_be_undefined).fold(fate, |fate, &id| {
+            fate.max(if id == plan.instance.left {
+                IfUndefined::HoldsOneWay
+            } else {
+                IfUndefined::Fails
+            })
+        });
         let by_kind = match self.rules.rule(plan.rule).kind {
             Kind::Equality => true,
             Kind::OneWay => false,

@@ -38,7 +38,7 @@ pub fn bits_used(function: &Function, cfg: &Cfg) -> Vec<u64> {
 fn input_bits(leaf: &Leaf, used: u64) -> u64 {
     match leaf.source {
         // A declared range has to stay true.
-        _ if leaf.relaxed || leaf.bounds.range != Range::Any => ALL,
+        _ if leaf.flags.is_relaxed() || leaf.bounds.range != Range::Any => ALL,
         Source::Phi(_) | Source::Lanes(LaneOp::Shuffle, _) => used,
         Source::Lanes(LaneOp::Reduce(op) | LaneOp::ExclusiveScan(op), _) => match op {
             Op::And | Op::Or | Op::Xor => used,

@@ -1,6 +1,6 @@
 //! What is known about values: abstract values, transfer functions and whole-function analyses.
 //!
-//! A range describes a value whenever it is defined, and covers every result that Vulkan permits:
+//! A range covers every result that Vulkan permits: any value where an operation is undefined,
 //! either neighbour of an inexact result, the error of approximate operations, and subnormals
 //! flushed at any step. It never relies on the `NotNaN` and `NotInf` flags.
 

@@ -63,7 +63,7 @@ impl Builder {
         Ok(())
     }
 
-    /// Applies to the float operations that follow.
+    /// Applies to the float operations and phis that follow.
     pub fn set_precision(&mut self, precision: Precision) {
         self.precision = precision;
     }
@@ -113,7 +113,8 @@ impl Builder {
     /// A phi at the start of the current block. See [`add_incoming`](Self::add_incoming).
     pub fn phi(&mut self, ty: Ty) -> Value {
         let leaf = Leaf::opaque(ty, Point::start_of(self.current), Bounds::default());
-        let phi = self.function.ir.add_leaf(Leaf { source: Source::Phi(Vec::new()), ..leaf });
+        let (source, flags) = (Source::Phi(Vec::new()), self.precision.flags());
+        let phi = self.function.ir.add_leaf(Leaf { source, flags, ..leaf });
         Value(self.function.owner, phi)
     }
 

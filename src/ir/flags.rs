@@ -23,9 +23,11 @@ impl Flags {
     pub const IGNORE_SPECIALS: Self = Self(1 | 2 | 4);
     /// What `NoContraction` removes.
     pub const REARRANGE: Self = Self(8 | 16 | 32 | 64);
-    /// The permissions of an undecorated operation. Operations that involve no float have these too.
+    /// The permissions of an undecorated operation.
     pub const FAST: Self = Self(127);
     pub const ALL: Self = Self(255);
+    /// The flags of an operation that involves no float, and so has nothing to ask permission for.
+    pub const INTEGER: Self = Self::FAST;
 
     /// Each single permission, with its name in text.
     pub const NAMED: [(Self, &'static str); 8] = [

@@ -36,13 +36,9 @@ impl Clone for Node {
 }
 
 impl Node {
-    /// An operation without decorations.
-    pub fn new(op: Op, ty: Ty, args: &[Value]) -> Self {
-        Self { op, ty, flags: Flags::FAST, pin: None, args: SmallVec::from_slice(args) }
-    }
-
-    pub fn with_flags(self, flags: Flags) -> Self {
-        Self { flags, ..self }
+    /// `flags` come from the operations that it stands for, since no default is safe.
+    pub fn new(op: Op, ty: Ty, flags: Flags, args: &[Value]) -> Self {
+        Self { op, ty, flags, pin: None, args: SmallVec::from_slice(args) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::{BlockId, Blocks, Bounds, Op, Point, Ty, Value, index_type};
+use super::{BlockId, Blocks, Bounds, Flags, Op, Point, Ty, Value, index_type};
 
 index_type! {
     /// A value that the skeleton produces.
@@ -16,7 +16,7 @@ index_type! {
 /// How a subgroup operation makes its result from the values of other lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneOp {
-    /// Some lane's value of one of the inputs: broadcasts, shuffles and swaps.
+    /// Some active lane's value of one of the inputs.
     Shuffle,
     /// A reduction or an inclusive scan.
     Reduce(Op),
@@ -43,13 +43,14 @@ pub struct Leaf {
     pub at: Point,
     pub source: Source,
     pub bounds: Bounds,
-    /// It is `RelaxedPrecision`, so it need not equal what its source says.
-    pub relaxed: bool,
+    /// What a select that replaces this phi may ignore. A relaxed leaf need not equal what its
+    /// source says.
+    pub flags: Flags,
 }
 
 impl Leaf {
     pub fn opaque(ty: Ty, at: Point, bounds: Bounds) -> Self {
-        Self { ty, at, source: Source::Opaque(Vec::new()), bounds, relaxed: false }
+        Self { ty, at, source: Source::Opaque(Vec::new()), bounds, flags: Flags::NONE }
     }
 
     /// The uses that matter only while this leaf is itself used.
@@ -115,4 +116,14 @@ pub struct Block {
     pub exit: Exit,
     /// It holds an effect, or something else that cannot move.
     pub has_effects: bool,
+    /// Something that the IR does not describe depends on where control goes from here: a phi
+    /// that is no [`Source::Phi`], or the source's request to keep the branch.
+    pub has_observed_exit: bool,
+}
+
+impl Block {
+    /// Whether the IR shows all that running it does, so that a step may run it more or less often.
+    pub fn is_transparent(&self) -> bool {
+        !self.has_effects && !self.has_observed_exit
+    }
 }

@@ -1,30 +1,58 @@
 //! The steps that a SPIR-V module goes through.
 
-use super::rounds::Rounds;
+use super::rounds::{Rounds, Verdict};
 use super::stopwatch::Phase;
 use super::{Error, Event, FloatMode, Options, Report};
 use crate::extract;
-use crate::spirv::{self, Census, Module, Optimized, Shader, Style, Unsupported};
+use crate::spirv::{self, Census, Inlining, Module, Optimized, Shader, Style, Unsupported};
+
+/// Growing by some share weighs as much as costing this much of that share more.
+const SIZE_WEIGHT: f64 = 0.1;
+/// The share that a new module must save, in cost and size together. Below it lies the model's
+/// noise, which would lead each further run to yet another form.
+const LEAST_SAVING: f64 = 0.02;
+
+/// The new words of a module, and whether something had to change whatever it gains.
+struct Improved {
+    words: Vec<u32>,
+    is_forced: bool,
+}
+
+impl Improved {
+    fn pays_for_its_size(&self, original: &[u32], report: &Report) -> bool {
+        let gain = 1.0 - report.cost_after / report.cost_before;
+        let growth = self.words.len() as f64 / original.len() as f64 - 1.0;
+        self.is_forced || gain - SIZE_WEIGHT * growth >= LEAST_SAVING
+    }
+}
 
 pub fn optimize(words: &[u32], options: &Options) -> Result<(Vec<u32>, Report), Error> {
-    let module = options.timed(Phase::Read, || Module::read(words)).map_err(Error::of_spirv)?;
-    let must_lower = !options.target.has_scalar_bfe
-        && !options.target.has_vector_bfe
-        && module.has_bitfield_extracts();
     let mut report = Report::default();
-    let optimized = match improve(module, options, &mut report) {
-        Ok(optimized) => optimized,
-        Err(cause) if must_lower => return Err(Error::Lowering(cause.to_string())),
-        Err(cause) => {
-            report.notes.push(format!("the module is left as it is: {cause}"));
-            None
+    for inlining in [Inlining::Generous, Inlining::Free] {
+        let module = options.timed(Phase::Read, || Module::read(words)).map_err(Error::of_spirv)?;
+        let must_lower = !options.target.has_scalar_bfe
+            && !options.target.has_vector_bfe
+            && module.has_bitfield_extracts();
+        let has_calls = module.functions.len() > 1;
+        report = Report::default();
+        options.trace.iter().for_each(|trace| _ = trace.take());
+        match improve(module, inlining, options, &mut report) {
+            Ok(Some(new)) if new.pays_for_its_size(words, &report) => {
+                return Ok((new.words, report));
+            }
+            Ok(Some(_)) if has_calls && inlining == Inlining::Generous => continue,
+            Ok(Some(_)) => report
+                .notes
+                .push("the module is left as it is: its gain is too small for its size".into()),
+            Ok(None) => {}
+            Err(cause) if must_lower => return Err(Error::Lowering(cause.to_string())),
+            Err(cause) => report.notes.push(format!("the module is left as it is: {cause}")),
         }
-    };
-    if optimized.is_none() {
-        report.cost_after = report.cost_before;
-        report.rules.clear();
+        break;
     }
-    Ok((optimized.unwrap_or_else(|| words.to_vec()), report))
+    report.cost_after = report.cost_before;
+    report.rules.clear();
+    Ok((words.to_vec(), report))
 }
 
 pub fn without_debug(words: &[u32]) -> Result<Vec<u32>, Error> {
@@ -36,19 +64,24 @@ pub fn without_debug(words: &[u32]) -> Result<Vec<u32>, Error> {
 /// The new words, or `None` if they would be no better.
 fn improve(
     module: Module,
+    inlining: Inlining,
     options: &Options,
     report: &mut Report,
-) -> Result<Option<Vec<u32>>, Unsupported> {
-    let mut shader = options.timed(Phase::Prepare, || Shader::prepare(module))?;
+) -> Result<Option<Improved>, Unsupported> {
+    let mut shader = options.timed(Phase::Prepare, || Shader::prepare(module, inlining))?;
     let exact = options
         .timed(Phase::Lift, || has_hash_and_calls(&shader, options))
         .then(|| Options { float: FloatMode::Exact, ..options.clone() });
     let options = exact.as_ref().unwrap_or(options);
-    let mut is_better = false;
+    let mut verdict = Verdict::NoBetter;
     for index in 0..shader.function_count() {
-        is_better |= improve_function(&mut shader, index, options, report)?;
+        verdict = verdict.max(improve_function(&mut shader, index, options, report)?);
     }
-    is_better.then(|| options.timed(Phase::Emit, || shader.finish())).transpose()
+    if verdict == Verdict::NoBetter {
+        return Ok(None);
+    }
+    let words = options.timed(Phase::Emit, || shader.finish())?;
+    Ok(Some(Improved { words, is_forced: verdict == Verdict::Forced }))
 }
 
 /// What feeds a hash cannot be traced through a call that stays, so nothing may be regrouped.
@@ -62,13 +95,12 @@ fn has_hash_and_calls(shader: &Shader, options: &Options) -> bool {
         && (0..shader.function_count()).any(has_hash)
 }
 
-/// Tells whether the function became better.
 fn improve_function(
     shader: &mut Shader,
     index: usize,
     options: &Options,
     report: &mut Report,
-) -> Result<bool, Unsupported> {
+) -> Result<Verdict, Unsupported> {
     let (name, types) = (shader.function_name(index), shader.usable_types());
     let lift = |shader: &Shader| {
         let wants_names = options.trace.is_some();
@@ -81,7 +113,7 @@ fn improve_function(
             report.notes.push(format!(
                 "{name} is left as it is: it has no body, or an instruction outside the known grammar"
             ));
-            return Ok(false);
+            return Ok(Verdict::NoBetter);
         }
     };
     report.count(std::mem::take(&mut lifted.census));
@@ -109,7 +141,7 @@ fn improve_function(
         style: Style { vector_bitfield_extracts: options.target.has_vector_bfe },
     };
     options.timed(Phase::Emit, || shader.emit(index, optimized))?;
-    Ok(outcome.is_better)
+    Ok(outcome.verdict)
 }
 
 impl Report {

@@ -29,8 +29,15 @@ pub struct Rounds<'a> {
 
 pub struct Outcome {
     pub schedule: Schedule,
-    /// It is cheaper, or something had to be lowered.
-    pub is_better: bool,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    NoBetter,
+    Cheaper,
+    /// Something had to be lowered.
+    Forced,
 }
 
 impl<'a> Rounds<'a> {
@@ -80,6 +87,7 @@ impl<'a> Rounds<'a> {
         }
         if placed.is_none() || after > before && !is_forced {
             (*function, self.analyzer) = (original, Analyzer::default());
+            options.record(|| Event::Reverted(function.clone()));
             after = self.price(function);
             placed = place(function);
         }
@@ -91,7 +99,8 @@ impl<'a> Rounds<'a> {
         self.report.functions += 1;
         self.report.cost_before += before as f64 / INSTRUCTION as f64;
         self.report.cost_after += after as f64 / INSTRUCTION as f64;
-        Some(Outcome { schedule, is_better: after < before || is_forced })
+        let verdict = if after < before { Verdict::Cheaper } else { Verdict::NoBetter };
+        Some(Outcome { schedule, verdict: if is_forced { Verdict::Forced } else { verdict } })
     }
 
     /// Takes one-way steps.

@@ -18,6 +18,8 @@ pub enum Event {
     Saturated(Round, Function, Saturated),
     /// The members that were then chosen, if applications are logged, and the result.
     Extracted(Vec<(ClassId, Ty, Member)>, Function),
+    /// The steps so far made it no cheaper, and it is again as given here.
+    Reverted(Function),
     Finished(Function),
 }
 

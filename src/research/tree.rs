@@ -113,7 +113,7 @@ impl Tree {
             Self::Op(op, ty, args) => {
                 let args: Vec<Value> = args.iter().map(|arg| arg.build(function, leaves)).collect();
                 let pin = op.may_trap().then_some(BlockId::default());
-                function.add(Node { pin, ..Node::new(*op, *ty, &args) })
+                function.add(Node { pin, ..Node::new(*op, *ty, crate::ir::Flags::FAST, &args) })
             }
             Self::Variable(index, ty) => match leaves.iter().find(|leaf| leaf.0 == *index) {
                 Some(&(_, value)) => value,

@@ -67,6 +67,8 @@ pub struct Plan {
     pub computed: Vec<bool>,
     /// The `?` variables that matter if undefined.
     pub sensitive: Vec<(ExprId, IfUndefined)>,
+    /// The operations of the left side that some operands leave undefined.
+    pub partial: Vec<ExprId>,
     /// The right side lacks a `?` variable of the left.
     pub drops_variable: bool,
 }
@@ -95,7 +97,13 @@ impl Plan {
         let sensitive = sensitive.filter(|&(_, fate)| fate != IfUndefined::Holds).collect();
         let on_right = instance.reachable_from(instance.right);
         let drops_variable = open().any(|id| !on_right[id.index()]);
+        let on_left = instance.reachable_from(instance.left);
+        let is_partial = |id: &ExprId| {
+            on_left[id.index()] && matches!(instance[*id], Expr::Op(op, _) if op.is_partial())
+        };
+        let partial = instance.ids().filter(is_partial).collect();
         Some(Self {
+            partial,
             rule,
             instance,
             operands,

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::{Id, Module, Op};
 
 impl Module {
-    /// Indices of all functions, each after those that it calls; or one that is recursive.
-    pub fn callees_first(&self) -> Result<Vec<usize>, Id> {
+    /// Indices of the functions that `roots` reach, each after those that it calls; or one that is recursive.
+    pub fn callees_first(&self, roots: impl Iterator<Item = Id>) -> Result<Vec<usize>, Id> {
         let index: FxHashMap<Id, usize> =
             self.functions.iter().enumerate().map(|(at, function)| (function.id, at)).collect();
         let callees = |at: usize| {
@@ -16,7 +16,7 @@ impl Module {
         let mut started = vec![false; self.functions.len()];
         let mut finished = started.clone();
         let mut order = Vec::new();
-        for root in 0..self.functions.len() {
+        for root in roots.filter_map(|id| index.get(&id).copied()) {
             if std::mem::replace(&mut started[root], true) {
                 continue;
             }

@@ -9,6 +9,30 @@ use crate::ir::Const;
 /// Where `DebugDeclare` has its variable and `DebugValue` its value.
 pub const VALUE_OPERAND: usize = 3;
 
+/// The sets of debug instructions. Those inside functions have the same numbers and operands in both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DebugSet {
+    /// It spells numbers as constants.
+    Shader,
+    /// It spells them as literals.
+    OpenCl,
+}
+
+impl DebugSet {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "OpenCL.DebugInfo.100" => Some(Self::OpenCl),
+            // Later versions of this set only add to it.
+            _ => name.starts_with("NonSemantic.Shader.DebugInfo.").then_some(Self::Shader),
+        }
+    }
+}
+
+pub fn is_marker(op: DebugOp) -> bool {
+    use DebugOp::*;
+    matches!(op, DebugScope | DebugNoScope | DebugLine | DebugNoLine)
+}
+
 impl Editor {
     pub fn debug_op(&self, inst: &Inst) -> Option<DebugOp> {
         DebugOp::from_u32(inst.word(1)).filter(|_| inst.op == Op::ExtInst && self.is_debug(inst))
@@ -16,7 +40,13 @@ impl Editor {
 
     pub fn is_debug(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::Line | Op::NoLine)
-            || inst.op == Op::ExtInst && Some(inst.word(0)) == self.debug_set
+            || matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+                && self.debug_sets.iter().any(|&(set, _)| set == inst.word(0))
+    }
+
+    /// Whether `inst` only says where in the source the next instructions are.
+    pub fn is_marker(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Line | Op::NoLine) || self.debug_op(inst).is_some_and(is_marker)
     }
 
     /// The `DebugValue` that says what a declared variable holds once it has no memory.
@@ -69,11 +99,9 @@ impl DebugState {
         let Some(outer) = self.scope.as_ref().filter(|outer| outer.operands.len() > 2) else {
             return;
         };
-        let line = match &self.line {
-            Some(line) if line.op == Op::Line => editor.plain_constant(Const::i32(line.word(1))),
-            Some(line) if line.operands.len() > 3 => line.word(3),
-            _ => editor.plain_constant(Const::i32(0)),
-        };
+        let takes_literals = editor.debug_sets.contains(&(outer.word(0), DebugSet::OpenCl));
+        let number = self.place(editor).map_or(0, |(_, line)| line as u32);
+        let line = if takes_literals { number } else { editor.plain_constant(Const::i32(number)) };
         // The calls that the scope was already inlined through, innermost first, then this one.
         let mut calls = Vec::new();
         let mut link = scope.word(3);
@@ -84,9 +112,10 @@ impl DebugState {
             link = call.word(4);
         }
         calls.push([line, outer.word(2)]);
-        let chain = calls.into_iter().rev().fold(outer.word(3), |caller, call| {
-            let head = [outer.operands[0], Operand::Literal(DebugOp::DebugInlinedAt as u32)];
-            let ids = call.into_iter().chain((caller != 0).then_some(caller)).map(Operand::Id);
+        let chain = calls.into_iter().rev().fold(outer.word(3), |caller, [line, scope]| {
+            let line = if takes_literals { Operand::Literal(line) } else { Operand::Id(line) };
+            let head = [outer.operands[0], Operand::Literal(DebugOp::DebugInlinedAt as u32), line];
+            let ids = [scope].into_iter().chain((caller != 0).then_some(caller)).map(Operand::Id);
             editor.intern(Op::ExtInst, outer.ty, head.into_iter().chain(ids))
         });
         scope.operands.truncate(3);

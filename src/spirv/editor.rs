@@ -4,6 +4,7 @@ use rspirv::spirv::{Capability, Decoration};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::debug::DebugSet;
 use super::types::Shape;
 use super::{Id, Inst, Module, Op, Operand};
 use crate::ir::{Const, Ty};
@@ -18,12 +19,14 @@ pub struct Editor {
     pub member_names: FxHashMap<(Id, u32), String>,
     /// Some memory is decorated `Volatile`, so no load is removed or merged.
     pub has_volatile_memory: bool,
-    pub has_invariant_decorations: bool,
+    /// Variables, loads, parameters and functions whose `RelaxedPrecision` rounds what an
+    /// invariant output is made of. Preparing must not remove them.
+    pub rounding_points: FxHashSet<Id>,
     /// The scalar types that the module's capabilities allow arithmetic on.
     pub usable_types: Vec<Ty>,
     pub(super) shapes: FxHashMap<Id, Shape>,
     pub(super) glsl: Option<Id>,
-    pub(super) debug_set: Option<Id>,
+    pub(super) debug_sets: Vec<(Id, DebugSet)>,
     globals: FxHashMap<Id, usize>,
     interned: FxHashMap<Signature, Id>,
     decorations: FxHashMap<Id, SmallVec<[usize; 2]>>,
@@ -41,23 +44,21 @@ impl Editor {
                 inst.word(if inst.op == Op::MemberDecorate { 2 } else { 1 }) == kind as u32
             })
         };
-        let (has_volatile_memory, has_invariant_decorations) =
-            (uses(Decoration::Volatile), uses(Decoration::Invariant));
-        // Later versions of this set only add to it.
-        let debug_set = of(Op::ExtInstImport)
-            .find(|import| import.string(0).starts_with("NonSemantic.Shader.DebugInfo."))
-            .map(|import| import.id);
+        let has_volatile_memory = uses(Decoration::Volatile);
+        let debug_sets = of(Op::ExtInstImport)
+            .filter_map(|import| Some((import.id, DebugSet::named(&import.string(0))?)))
+            .collect();
         let capabilities = of(Op::Capability).map(|inst| inst.word(0)).collect();
         let (globals, annotations) =
             (std::mem::take(&mut module.globals), std::mem::take(&mut module.annotations));
         let mut editor = Self {
             glsl: module.import("GLSL.std.450"),
-            debug_set,
+            debug_sets,
             module,
             names,
             member_names,
             has_volatile_memory,
-            has_invariant_decorations,
+            rounding_points: FxHashSet::default(),
             capabilities,
             usable_types: Vec::new(),
             shapes: FxHashMap::default(),
@@ -228,6 +229,9 @@ impl Editor {
     /// A new id with the decorations of `original`.
     pub fn twin(&mut self, original: Id) -> Id {
         let id = self.fresh_id();
+        if self.rounding_points.contains(&original) {
+            self.rounding_points.insert(id);
+        }
         for mut inst in self.decorations(original).cloned().collect::<Vec<_>>() {
             inst.operands[0] = Operand::Id(id);
             self.annotate(inst);

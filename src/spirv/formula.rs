@@ -191,7 +191,7 @@ impl Builder<'_> {
         if !op.accepts(ty, &types) || !op.is_in_vulkan(ty) {
             return None;
         }
-        let mut node = Node::new(op, ty, args).with_flags(self.formula.flags);
+        let mut node = Node::new(op, ty, self.formula.flags, args);
         if op.may_trap() {
             node.pin = (self.pin)(self.function, &node);
         }

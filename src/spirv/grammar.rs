@@ -17,8 +17,8 @@ static LAYOUTS: LazyLock<FxHashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
 pub trait Context {
     /// How many words a literal of this value's type takes.
     fn literal_words(&self, value: Id) -> usize;
-    /// Whether all operands of this extended instruction set are ids.
-    fn takes_only_ids(&self, set: Id) -> bool;
+    /// Whether all operands of this instruction of an extended set are ids.
+    fn takes_only_ids(&self, set: Id, instruction: u32) -> bool;
 }
 
 /// Why some words are not an instruction.
@@ -99,8 +99,8 @@ impl Decoder<'_> {
                 while self.push_literal().is_ok() {}
             }
             Kind::LiteralExtInstInteger => {
-                self.push_literal()?;
-                self.lost = !context.takes_only_ids(self.inst.word(0));
+                let instruction = self.push_literal()?;
+                self.lost = !context.takes_only_ids(self.inst.word(0), instruction);
             }
             Kind::LiteralSpecConstantOpInteger => {
                 let opcode = self.push_literal()?;

@@ -1,10 +1,11 @@
 //! Float permissions, from execution modes and decorations and back.
 
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Mode};
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
-use super::Id;
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Mode};
+
 use super::editor::Editor;
+use super::{Function, Id, Op};
 use crate::ir::{Flags, Ty};
 
 const FAST_MATH_BITS: [(Mode, Flags); 7] = [
@@ -26,77 +27,108 @@ pub const UNDERSTOOD: [Decoration; 5] = [
     Decoration::NoUnsignedWrap,
 ];
 
-/// What all entry points of a module allow, for each type.
+/// What one entry point allows an undecorated instruction.
+#[derive(Clone, Copy, PartialEq)]
+struct Defaults {
+    by_type: [Flags; Ty::ALL.len()],
+    /// They come from `FPFastMathDefault`.
+    are_listed: bool,
+}
+
+impl Defaults {
+    /// A listed default of any of an instruction's types applies to it, and so does a type's
+    /// `SignedZeroInfNanPreserve`. So the first kind adds up, and the second takes away.
+    fn of(&self, types: &[Ty]) -> Flags {
+        let each = types.iter().filter(|ty| ty.is_float()).map(|&ty| self.by_type[ty as usize]);
+        let both = |a: Flags, b: Flags| if self.are_listed { a | b } else { a & b };
+        each.reduce(both).unwrap_or(Flags::INTEGER)
+    }
+}
+
+/// What a module allows, for each type.
 pub struct Modes {
-    defaults: [Flags; Ty::ALL.len()],
+    /// Those of its entry points, each kind once.
+    defaults: Vec<Defaults>,
+    /// The flags that every instruction of a type has. Lacking another may need a device feature.
+    least: [Flags; Ty::ALL.len()],
+    /// The flags that some instruction of a type may have.
+    most: [Flags; Ty::ALL.len()],
     /// Rounding or flushing differs from the evaluator's, so nothing of this type is touched.
     nonstandard: [bool; Ty::ALL.len()],
-    /// Some entry point allows more than `defaults`.
-    entries_differ: bool,
 }
 
 impl Modes {
-    pub fn new(editor: &Editor) -> Self {
+    pub fn new(editor: &Editor, functions: &[Function]) -> Self {
         let mut nonstandard = [false; Ty::ALL.len()];
-        // For each entry point and type, the flags that a mode sets.
-        let mut preserving: FxHashMap<(Id, Ty), Flags> = FxHashMap::default();
-        let mut explicit: FxHashMap<Id, FxHashMap<Ty, Flags>> = FxHashMap::default();
-        let is_mode = |op| matches!(op, super::Op::ExecutionMode | super::Op::ExecutionModeId);
+        let plain = Defaults { by_type: [Flags::FAST; Ty::ALL.len()], are_listed: false };
+        let mut entries: BTreeMap<Id, Defaults> =
+            editor.module.entry_points().map(|entry| (entry.word(1), plain)).collect();
+        let is_mode = |op| matches!(op, Op::ExecutionMode | Op::ExecutionModeId);
         for inst in editor.module.preamble.iter().filter(|inst| is_mode(inst.op)) {
-            let entry = inst.word(0);
+            let entry = entries.entry(inst.word(0)).or_insert(plain);
             match (ExecutionMode::from_u32(inst.word(1)), Ty::float(inst.word(2))) {
                 (Some(ExecutionMode::FPFastMathDefault), _) => {
-                    let flags = editor
-                        .constant_value(inst.word(3))
-                        .map_or(Flags::NONE, |bits| flags_of(bits.bits as u32));
-                    explicit
-                        .entry(entry)
-                        .or_default()
-                        .extend(editor.scalar(inst.word(2)).map(|ty| (ty, flags)));
+                    if !std::mem::replace(&mut entry.are_listed, true) {
+                        entry.by_type.fill(Flags::NONE);
+                    }
+                    if let Some(ty) = editor.scalar(inst.word(2))
+                        && let Some(bits) = editor.constant_value(inst.word(3))
+                    {
+                        entry.by_type[ty as usize] = flags_of(bits.bits as u32);
+                    }
                 }
                 (Some(ExecutionMode::SignedZeroInfNanPreserve), Some(ty)) => {
-                    preserving.insert((entry, ty), Flags::REARRANGE);
+                    entry.by_type[ty as usize] = entry.by_type[ty as usize] & Flags::REARRANGE;
                 }
                 (
                     Some(ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ),
                     Some(ty),
-                ) => {
-                    nonstandard[ty as usize] = true;
-                }
+                ) => nonstandard[ty as usize] = true,
                 _ => {}
             }
         }
-        let mut modes =
-            Self { defaults: [Flags::FAST; Ty::ALL.len()], nonstandard, entries_differ: false };
-        for ty in Ty::FLOATS {
-            let of_entry = |entry: Id| match explicit.get(&entry) {
-                Some(listed) => listed.get(&ty).copied().unwrap_or(Flags::NONE),
-                None => preserving.get(&(entry, ty)).copied().unwrap_or(Flags::FAST),
-            };
-            let all: Vec<Flags> =
-                editor.module.entry_points().map(|entry| of_entry(entry.word(1))).collect();
-            modes.defaults[ty as usize] =
-                all.iter().fold(Flags::FAST, |common, &flags| common & flags);
-            modes.entries_differ |= all.windows(2).any(|pair| pair[0] != pair[1]);
+        let mut defaults: Vec<Defaults> = entries.into_values().collect();
+        defaults.dedup();
+        let (least, most) = Default::default();
+        let mut modes = Self { defaults, least, most, nonstandard };
+        modes.least = Ty::ALL.map(|ty| modes.default_for(&[ty]));
+        modes.most = modes.least;
+        if editor.has(Capability::FloatControls2) {
+            functions.iter().for_each(|function| modes.survey(editor, function));
         }
         modes
+    }
+
+    fn survey(&mut self, editor: &Editor, function: &Function) {
+        let locals = function.local_types();
+        let type_of = |id: Id| locals.get(id).copied().or(editor.global(id).map(|inst| inst.ty));
+        for inst in function.insts().filter(|inst| editor.decorations(inst.id).next().is_some()) {
+            let types = inst.ids().filter_map(type_of).chain([inst.ty]);
+            let types: Vec<Ty> = types.flat_map(|ty| editor.scalars(ty)).collect();
+            let flags = self.flags(editor, inst.id, &types) & Flags::FAST;
+            for ty in types {
+                self.least[ty as usize] = self.least[ty as usize] & flags;
+                self.most[ty as usize] = self.most[ty as usize] | flags;
+            }
+        }
     }
 
     pub fn is_standard(&self, ty: Ty) -> bool {
         !self.nonstandard[ty as usize]
     }
 
+    /// What every entry point allows.
     fn default_for(&self, types: &[Ty]) -> Flags {
-        types.iter().fold(Flags::FAST, |flags, &ty| flags & self.defaults[ty as usize])
+        self.defaults.iter().fold(Flags::FAST, |flags, entry| flags & entry.of(types))
     }
 
     /// The flags of instruction `id`, whose result and operands have these types.
     pub fn flags(&self, editor: &Editor, id: Id, types: &[Ty]) -> Flags {
-        let mut flags = Flags::FAST;
+        let mut flags = Flags::INTEGER;
         if types.iter().any(|ty| ty.is_float()) {
             flags = editor
                 .decoration(id, Decoration::FPFastMathMode)
-                .map_or(self.default_for(types), flags_of);
+                .map_or_else(|| self.default_for(types), flags_of);
             if editor.is_decorated(id, Decoration::NoContraction) {
                 flags = flags.without(Flags::REARRANGE);
             }
@@ -108,20 +140,33 @@ impl Modes {
         }
     }
 
-    /// Decorates the float instruction `id` so that it has no permission beyond `flags`.
+    /// Decorates the new float instruction `id` with `flags`, within what the module's own
+    /// instructions of these types have: so it gains no permission, and needs no new feature.
     pub fn restrict(&self, editor: &mut Editor, id: Id, types: &[Ty], flags: Flags) {
-        let (default, flags) = (self.default_for(types), flags & Flags::FAST);
         if editor.has(Capability::FloatControls2) {
-            if flags != default || self.entries_differ {
+            let over_types = |table: &[Flags]| {
+                let floats = types.iter().filter(|ty| ty.is_float());
+                floats.fold(Flags::NONE, |all, &ty| all | table[ty as usize])
+            };
+            let flags = flags & over_types(&self.most) | over_types(&self.least);
+            if self.defaults.iter().any(|entry| entry.of(types) != flags) {
                 let allowed = FAST_MATH_BITS.iter().filter(|(_, flag)| flags.contains(*flag));
-                editor.decorate(
-                    id,
-                    Decoration::FPFastMathMode,
-                    Some(allowed.map(|(bit, _)| bit.bits()).sum()),
-                );
+                let bits = allowed.map(|(bit, _)| bit.bits()).sum();
+                editor.decorate(id, Decoration::FPFastMathMode, Some(bits));
             }
         } else if !flags.contains(Flags::REARRANGE) {
             editor.decorate(id, Decoration::NoContraction, None);
+        }
+    }
+
+    /// Keeps a new move of type `ty` from ignoring a special value that some instruction heeds.
+    pub fn restrict_move(&self, editor: &mut Editor, id: Id, ty: Id) {
+        if editor.has(Capability::FloatControls2) {
+            let types = editor.scalars(ty);
+            let flags = self.default_for(&types).without(Flags::IGNORE_SPECIALS);
+            if types.iter().any(|ty| ty.is_float()) && editor.is_scalar_or_vector(ty) {
+                self.restrict(editor, id, &types, flags);
+            }
         }
     }
 }

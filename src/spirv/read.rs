@@ -1,13 +1,14 @@
 //! Words to a [`Module`], refusing what is malformed.
 //!
 //! Afterwards every id is above zero, below the bound and defined once, every block is
-//! terminated, branches and calls have proper targets, and nothing recurses.
+//! terminated, branches and calls have proper targets, and no entry point recurses.
 //! Types are not checked.
 
 use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{Capability, MAGIC_NUMBER};
 use rustc_hash::FxHashSet;
 
+use super::debug::{self, DebugOp, DebugSet};
 use super::grammar::{self, Context};
 use super::{Block, Function, Id, IdMap, Inst, Module, Op};
 
@@ -117,6 +118,7 @@ struct Reader {
     /// Ids that must be defined by a given opcode, with the offset of the use.
     expected: Vec<(Id, usize, Op)>,
     id_only_sets: FxHashSet<Id>,
+    debug_sets: FxHashSet<Id>,
     /// Foreign instructions define ids that cannot be seen.
     has_foreign: bool,
     function: Option<Function>,
@@ -128,8 +130,12 @@ impl Context for Reader {
         1 + usize::from(self.definitions.get(value).is_some_and(|found| found.is_wide))
     }
 
-    fn takes_only_ids(&self, set: Id) -> bool {
+    fn takes_only_ids(&self, set: Id, instruction: u32) -> bool {
+        use DebugOp::*;
+        let is_local = |op| matches!(op, DebugScope | DebugNoScope | DebugDeclare | DebugValue);
         self.id_only_sets.contains(&set)
+            || self.debug_sets.contains(&set)
+                && DebugOp::from_u32(instruction).is_some_and(is_local)
     }
 }
 
@@ -142,6 +148,7 @@ impl Reader {
             forward: Vec::new(),
             expected: Vec::new(),
             id_only_sets: FxHashSet::default(),
+            debug_sets: FxHashSet::default(),
             has_foreign: false,
             function: None,
             block: None,
@@ -176,6 +183,7 @@ impl Reader {
             }
             Op::ExtInstImport => {
                 let name = inst.string(0);
+                self.debug_sets.extend(DebugSet::named(&name).map(|_| inst.id));
                 if ["GLSL.std.450", "NonSemantic.", "SPV_AMD_"]
                     .iter()
                     .any(|set| name.starts_with(set))
@@ -203,6 +211,11 @@ impl Reader {
         let Some(function) = &mut self.function else {
             return self.place_outside_functions(inst);
         };
+        let is_marker = matches!(inst.op, Op::Line | Op::NoLine)
+            || inst.op == Op::ExtInst
+                && self.debug_sets.contains(&inst.word(0))
+                && DebugOp::from_u32(inst.word(1)).is_some_and(debug::is_marker);
+        let is_aside = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::Nop);
         let ends_block = is_block_terminator(inst.op)
             || matches!(
                 inst.op,
@@ -234,13 +247,20 @@ impl Reader {
                 insts.push(inst);
                 self.block = Some((label, insts));
             }
-            (Op::FunctionParameter | Op::Line | Op::NoLine | Op::ExtInst | Op::Nop, None)
-                if function.blocks.is_empty() =>
+            (op, None)
+                if function.blocks.is_empty()
+                    && (is_marker || is_aside || op == Op::FunctionParameter) =>
             {
                 function.header.push(inst);
             }
-            // Lines end with their block, so this one describes nothing.
-            (Op::Line | Op::NoLine, None) => {}
+            // Lines and scopes end with their block, so this one describes nothing.
+            (_, None) if is_marker => {}
+            // It has no meaning of its own, but others may refer to it.
+            (_, None) if is_aside => {
+                if let Some(last) = function.blocks.last_mut() {
+                    last.insts.insert(last.insts.len() - usize::from(last.merge().is_some()), inst);
+                }
+            }
             (op, _) => return Err(self.malformed(format!("Op{op:?} is out of place"))),
         }
         Ok(())
@@ -291,7 +311,8 @@ impl Reader {
                 return malformed(offset, format!("%{id} is not an Op{op:?}"));
             }
         }
-        self.module.callees_first().map_err(ReadError::Recursion)?;
+        let entries = self.module.entry_points().map(|entry| entry.word(1));
+        self.module.callees_first(entries).map_err(ReadError::Recursion)?;
         Ok(self.module)
     }
 }

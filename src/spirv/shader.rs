@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debug::DebugState;
 use super::editor::Editor;
@@ -10,10 +10,11 @@ use super::emit::{Optimized, emit};
 use super::flow::Flow;
 use super::lift::{Census, Lifted, Setting, lift};
 use super::modes::Modes;
+use super::prepare::{Inlining, prepare};
 use super::read::MAX_ID_BOUND;
 use super::sweep::{sweep_declarations, sweep_function};
 use super::tidy::tidy;
-use super::{Function, Module, Op, matrices, prepare};
+use super::{Function, Id, Module, Op, invariant, matrices};
 use crate::assume::Assumptions;
 use crate::ir::{self, BlockId, Ty, Value};
 
@@ -38,17 +39,21 @@ pub struct Shader {
     editor: Editor,
     modes: Modes,
     functions: Vec<Function>,
+    /// What feeds an invariant output.
+    frozen: FxHashSet<Id>,
 }
 
 impl Shader {
     /// Inlines calls and promotes variables.
-    pub fn prepare(module: Module) -> Result<Self, Unsupported> {
+    pub fn prepare(module: Module, inlining: Inlining) -> Result<Self, Unsupported> {
         if module.annotations.iter().any(|inst| inst.op == Op::DecorationGroup) {
             return Err(Unsupported::DecorationGroups);
         }
         let mut editor = Editor::new(module);
-        let functions = prepare::prepare(&mut editor)?;
-        Ok(Self { modes: Modes::new(&editor), editor, functions })
+        let functions = prepare(&mut editor, inlining)?;
+        let (modes, frozen) =
+            (Modes::new(&editor, &functions), invariant::feeding(&editor, &functions));
+        Ok(Self { editor, modes, functions, frozen })
     }
 
     pub fn function_count(&self) -> usize {
@@ -80,10 +85,8 @@ impl Shader {
         if !function.is_editable() {
             return Err(Census::of_skipped(&self.editor, function));
         }
-        Ok(lift(
-            Setting { editor: &self.editor, modes: &self.modes, assumptions, wants_names },
-            function,
-        ))
+        let Self { editor, modes, frozen, .. } = self;
+        Ok(lift(Setting { editor, modes, assumptions, frozen, wants_names }, function))
     }
 
     /// The source names of a function's values.
@@ -136,6 +139,7 @@ impl Shader {
                     Setting {
                         editor,
                         modes,
+                        frozen: &self.frozen,
                         assumptions: &Assumptions::default(),
                         wants_names: false,
                     },
@@ -204,7 +208,7 @@ pub struct Named {
 
 /// Lifts the functions that remain after inlining, to look at rather than to optimize.
 pub fn lift_module(module: Module, assumptions: &Assumptions) -> Result<Vec<Named>, Unsupported> {
-    let shader = Shader::prepare(module)?;
+    let shader = Shader::prepare(module, Inlining::Generous)?;
     let named = |index: usize| {
         let lifted = shader.lift(index, assumptions, true).ok()?;
         Some(Named {

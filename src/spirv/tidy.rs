@@ -134,7 +134,7 @@ fn is_idle_until(editor: &Editor, function: &Function, flow: &Flow, start: Id, e
         let block = &function.blocks[at.index()];
         let next = block.terminator.word(0);
         let is_idle = block.terminator.op == Op::Branch
-            && block.insts.iter().all(|inst| editor.is_debug(inst));
+            && block.insts.iter().all(|inst| editor.is_marker(inst));
         let stays_inside = flow.construct(at).is_some_and(|header| {
             function.blocks[header.index()].declared_exits().next() == Some(end)
         });

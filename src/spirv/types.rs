@@ -64,6 +64,12 @@ impl Editor {
         self.shapes.get(&ty).map(|shape| &shape.lanes)
     }
 
+    /// The scalars of a type that can be lifted, or the one of a type that is only for storage.
+    pub fn scalars(&self, ty: Id) -> Vec<Ty> {
+        let stored = || self.scalar(self.component(ty)).into_iter().collect();
+        self.lanes(ty).map_or_else(stored, |lanes| lanes.to_vec())
+    }
+
     pub fn lane_count(&self, ty: Id) -> usize {
         self.lanes(ty).map_or(0, |lanes| lanes.len())
     }
@@ -107,6 +113,19 @@ impl Editor {
             }
             _ => None,
         }
+    }
+
+    /// The type that is left once all arrays around it are taken away.
+    pub fn innermost_element(&self, ty: Id) -> Id {
+        let element = |&ty: &Id| {
+            let array = self.global(ty)?;
+            matches!(array.op, Op::TypeArray | Op::TypeRuntimeArray).then(|| array.word(0))
+        };
+        // A malformed array may hold itself.
+        std::iter::successors(Some(ty), element)
+            .take(self.module.globals.len())
+            .last()
+            .unwrap_or(ty)
     }
 
     /// The types of the members of a type that can be lifted.

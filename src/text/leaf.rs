@@ -1,6 +1,6 @@
 //! The options of a leaf, and the kinds of lane operation, in and out.
 
-use crate::ir::{LaneOp, Leaf, Op, Range, Ty, Uniformity};
+use crate::ir::{Flags, LaneOp, Leaf, Op, Range, Ty, Uniformity};
 use crate::sexp::{Sexp, TextError};
 
 /// Applies options such as `:range 0 1 :uniform` to `leaf`.
@@ -26,7 +26,7 @@ pub fn read_options(leaf: &mut Leaf, mut options: &[Sexp]) -> Result<(), TextErr
             (":integral", _) if is_float => bounds.integral = true,
             (":uniform", _) => bounds.uniformity = Uniformity::Uniform,
             (":constant", _) => bounds.uniformity = Uniformity::Constant,
-            (":relaxed", _) => leaf.relaxed = true,
+            (":relaxed", _) => leaf.flags = leaf.flags | Flags::RELAXED,
             _ => {
                 return Err(keyword.error(format!("`{keyword}` is no option for type {}", leaf.ty)));
             }
@@ -74,7 +74,7 @@ pub fn write_options(leaf: &Leaf, implied: Uniformity) -> String {
         (is_float && bounds.integral, " :integral"),
         (is_stated(Uniformity::Uniform), " :uniform"),
         (is_stated(Uniformity::Constant), " :constant"),
-        (leaf.relaxed, " :relaxed"),
+        (leaf.flags.is_relaxed(), " :relaxed"),
     ];
     let keywords = keywords.into_iter().filter(|keyword| keyword.0).map(|keyword| keyword.1);
     range.unwrap_or_default() + &keywords.collect::<String>()

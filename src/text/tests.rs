@@ -59,7 +59,7 @@ fn every_set_of_flags_survives() {
         let named = Flags::NAMED.iter().enumerate().filter(|(bit, _)| chosen >> bit & 1 == 1);
         let flags = named.fold(Flags::NONE, |flags, (_, flag)| flags | flag.0);
         let node = shader.function.as_node(shader.function.uses[0].value).unwrap().clone();
-        shader.function.uses[0].value = shader.function.add(node.with_flags(flags));
+        shader.function.uses[0].value = shader.function.add(crate::ir::Node { flags, ..node });
         let again = parse(&print(&shader)).unwrap().function;
         assert_eq!(again.as_node(again.uses[0].value).unwrap().flags, flags);
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::facts::{Analyzer, IntFacts};
-use crate::ir::{Const, Def, Function, Node, Op, Ty, Value};
+use crate::ir::{Const, Def, Flags, Function, Node, Op, Ty, Value};
 
 /// Lowers the extracts that are lanes of a vector, the others, or both.
 pub fn lower_bitfield_extracts(
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     }
 
     fn add(&mut self, op: Op, ty: Ty, args: &[Value]) -> Value {
-        self.function.add(Node::new(op, ty, args))
+        self.function.add(Node::new(op, ty, Flags::INTEGER, args))
     }
 
     fn constant(&mut self, ty: Ty, bits: u64) -> Value {

@@ -75,7 +75,7 @@ fn without_zero(function: &mut Function, node: &Node) -> Option<Value> {
     match (node.op, is_zero(a), is_zero(b)) {
         // Where the divisor is zero this is a NaN, which may steer the shader. It is fenced off instead.
         (Op::FMul, true, _) | (Op::FMul, _, true) if [a, b].into_iter().any(is_reciprocal) => {
-            Some(function.add(node.clone().with_flags(Flags::FAST.without(Flags::NOT_INF))))
+            Some(function.add(Node { flags: node.flags.without(Flags::NOT_INF), ..node.clone() }))
         }
         (Op::FMul, true, _) | (Op::FAdd | Op::FSub, _, true) => Some(a),
         (Op::FMul, _, true) | (Op::FAdd, true, _) => Some(b),
@@ -91,7 +91,7 @@ fn in_radians(function: &Function, node: &Node) -> Option<Node> {
         .1;
     let scaled = function.as_node(node.args[0]).filter(|scaled| scaled.op == Op::FMul)?;
     let is_turn = (function.as_const(scaled.args[1])?.as_float() * TAU - 1.0).abs() < 1e-7;
-    is_turn.then(|| Node::new(op, node.ty, &scaled.args[..1]).with_flags(node.flags & scaled.flags))
+    is_turn.then(|| Node::new(op, node.ty, node.flags & scaled.flags, &scaled.args[..1]))
 }
 
 /// `a * (1 / b)` as `a / b`, which is as cheap on a device and rounds once elsewhere.
@@ -107,7 +107,7 @@ fn as_quotient(function: &Function, node: &Node) -> Option<Node> {
     let (dividend, divisor) = reciprocal(b)
         .map(|inner| (a, inner.args[0]))
         .or_else(|| Some((b, reciprocal(a)?.args[0])))?;
-    Some(Node::new(Op::FDiv, node.ty, &[dividend, divisor]))
+    Some(Node::new(Op::FDiv, node.ty, node.flags, &[dividend, divisor]))
 }
 
 fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
@@ -115,7 +115,7 @@ fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
     if node.flags != Flags::FAST || !matches!(node.ty, Ty::F32 | Ty::F64) {
         return None;
     }
-    let mut parts = Parts { function, ty: node.ty };
+    let mut parts = Parts { function, ty: node.ty, flags: node.flags };
     Some(match (node.op, &node.args[..]) {
         (Fma, &[a, b, c]) => {
             let product = parts.op(FMul, &[a, b]);
@@ -129,7 +129,7 @@ fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
         }
         (Step, &[edge, x]) => {
             let args = [
-                parts.function.add(Node::new(FLt, Ty::Bool, &[x, edge])),
+                parts.function.add(Node::new(FLt, Ty::Bool, node.flags, &[x, edge])),
                 parts.number(0.0),
                 parts.number(1.0),
             ];
@@ -151,6 +151,13 @@ fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
             let logarithm = parts.op(Log2, &[x]);
             parts.scaled(logarithm, LN_2)
         }
+        // This is how they are written, so reading them back has to find them.
+        (Sin | Cos, &[angle]) => {
+            let scaled = parts.function.as_node(angle).filter(|scaled| scaled.op == FMul)?;
+            let turns = scaled.args[0];
+            (scaled.flags == node.flags && parts.is(scaled.args[1], TAU)).then_some(())?;
+            parts.op(if node.op == Sin { SinTurns } else { CosTurns }, &[turns])
+        }
         (Pow, &[x, exponent]) if parts.is(exponent, 2.0) => parts.op(FMul, &[x, x]),
         _ => return None,
     })
@@ -159,11 +166,12 @@ fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
 struct Parts<'a> {
     function: &'a mut Function,
     ty: Ty,
+    flags: Flags,
 }
 
 impl Parts<'_> {
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
-        self.function.add(Node::new(op, self.ty, args))
+        self.function.add(Node::new(op, self.ty, self.flags, args))
     }
 
     fn number(&mut self, value: f64) -> Value {

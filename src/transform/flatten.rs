@@ -1,7 +1,7 @@
 //! Turns small branches without effects into selects.
 
 use super::branches::substitute;
-use crate::ir::{BlockId, Cfg, Def, Exit, Function, Node, Op, Source, Value};
+use crate::ir::{Block, BlockId, Cfg, Def, Exit, Flags, Function, Leaf, Node, Op, Source, Value};
 
 /// An `if` whose arms are straight lines that do nothing but compute.
 struct Diamond {
@@ -63,7 +63,9 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
     }
     let mut stand_ins: Vec<Value> = function.values().collect();
     for (phi, args) in selects {
-        stand_ins[phi.index()] = function.add(Node::new(Op::Select, function.ty(phi), &args));
+        let Some(&Leaf { ty, flags, .. }) = function.as_leaf(phi) else { continue };
+        let flags = if ty.is_float() { flags.without(Flags::RELAXED) } else { Flags::INTEGER };
+        stand_ins[phi.index()] = function.add(Node::new(Op::Select, ty, flags, &args));
     }
     stand_ins.extend(function.values().skip(stand_ins.len()));
     // A select belongs where its phi was, not among the phi's users.
@@ -92,7 +94,10 @@ fn find_diamond(
     let header = cfg
         .idom(join)
         .filter(|&header| cfg.predecessors(join).len() == 2 && !cfg.is_loop_header(header))?;
-    let Exit::Branch { condition, if_true, if_false } = function.blocks[header.index()].exit else {
+    let Block {
+        exit: Exit::Branch { condition, if_true, if_false }, has_observed_exit: false, ..
+    } = function.blocks[header.index()]
+    else {
         return None;
     };
     let mut total = 0;
@@ -102,7 +107,7 @@ fn find_diamond(
             let this = &function.blocks[block.index()];
             let Exit::Jump(next) = this.exit else { return None };
             total += work[block.index()];
-            if this.has_effects || cfg.predecessors(block).len() != 1 || total > limit {
+            if !this.is_transparent() || cfg.predecessors(block).len() != 1 || total > limit {
                 return None;
             }
             (last, block) = (block, next);

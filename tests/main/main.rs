@@ -5,6 +5,7 @@ mod lavapipe;
 
 mod algebra;
 mod batch;
+mod builds;
 mod cases;
 mod check;
 mod examples;

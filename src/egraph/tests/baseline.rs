@@ -68,7 +68,7 @@ fn x1_two_shifts_are_an_extract() {
 
 #[test]
 fn x2_an_extract_needs_no_test_for_a_count_of_zero() {
-    becomes("(select (ieq ?n 0) 0 (sbfe ?x:i32 ?small ?n))", "(sbfe ?x ?small ?n)");
+    becomes("(select (ieq ?small 0) 0 (sbfe ?x:i32 3 ?small))", "(sbfe ?x 3 ?small)");
     becomes("(sbfe ?x:i32 ?o 0)", "0");
 }
 

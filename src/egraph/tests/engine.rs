@@ -173,7 +173,7 @@ fn chain(ops: &[Op], length: usize) -> Function {
     let mut rng = fastrand::Rng::with_seed(1);
     for &op in ops.iter().cycle().take(length) {
         let constant = function.constant(Const::i32(rng.u32(..) | 1));
-        value = function.add(Node::new(op, Ty::I32, &[value, constant]));
+        value = function.add(Node::new(op, Ty::I32, Flags::INTEGER, &[value, constant]));
     }
     function.add_use(value, Point::default(), true);
     function

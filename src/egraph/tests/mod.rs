@@ -55,7 +55,7 @@ impl Example {
                 Expr::Op(op, args) => {
                     let args: Vec<Value> =
                         args.iter().map(|a| values[a.index()].unwrap()).collect();
-                    let mut node = Node::new(*op, ty, &args);
+                    let mut node = Node::new(*op, ty, crate::ir::Flags::FAST, &args);
                     node.pin = op.may_trap().then(Default::default);
                     edit(&mut node);
                     function.add(node)

@@ -46,7 +46,7 @@ fn function(rng: &mut Rng, instances: &[Instance]) -> Function {
                 Expr::Op(op, args) => {
                     let args: Vec<Value> = args.iter().map(|arg| values[arg.index()]).collect();
                     let pin = op.may_trap().then(Default::default);
-                    function.add(Node { pin, ..Node::new(*op, ty, &args) })
+                    function.add(Node { pin, ..Node::new(*op, ty, crate::ir::Flags::FAST, &args) })
                 }
             });
         }

@@ -157,7 +157,7 @@ fn without_analysis(function: &Function, value: Value) -> Facts {
 
 fn declared(leaf: &Leaf) -> Facts {
     let facts = Facts::of_bounds(leaf.ty, &leaf.bounds);
-    if leaf.relaxed { facts.with_range_of(&read_in_16_bits(&facts)) } else { facts }
+    if leaf.flags.is_relaxed() { facts.with_range_of(&read_in_16_bits(&facts)) } else { facts }
 }
 
 /// What is left of a declared range at `RelaxedPrecision`, which glslang gives to some built-ins.
@@ -177,6 +177,7 @@ fn read_in_16_bits(facts: &Facts) -> Facts {
 /// The facts of a leaf whose source gives `computed`, but for whether it is defined.
 fn of_leaf(leaf: &Leaf, computed: Option<Facts>) -> Facts {
     let declared = declared(leaf);
-    let both = computed.filter(|_| !leaf.relaxed).and_then(|computed| declared.meet(&computed));
+    let both =
+        computed.filter(|_| !leaf.flags.is_relaxed()).and_then(|computed| declared.meet(&computed));
     declared.with_range_of(&both.unwrap_or(declared))
 }

@@ -300,7 +300,8 @@ impl<'a> Sweep<'a> {
         for _ in 0..MAX_GUARD_STEPS {
             let Some((value, limit)) = pending.pop() else { break };
             // Each use of such a leaf may see another value.
-            let is_unsteady = |leaf: &Leaf| leaf.relaxed || leaf.source == Source::Undefined;
+            let is_unsteady =
+                |leaf: &Leaf| leaf.flags.is_relaxed() || leaf.source == Source::Undefined;
             if self.function.as_leaf(value).is_some_and(is_unsteady) {
                 continue;
             }

@@ -15,12 +15,12 @@ rows! { |expression| int(expression).umax;
     u6_add_and_multiply: "(iadd to100 to7)" => 107, "(imul to100 to7)" => 700, "(iadd w 1)" => ONES,
         "(imul to1000 0x7654321)" => ONES;
     u7_shift_left: "(shl to100 to7)" => 12800, "(shl to1000 30)" => 0xc000_0000;
-    u8_logical_shift_right: "(lshr to100 2)" => 25, "(lshr to100 w)" => 100;
-    u9_arithmetic_shift_right: "(ashr to100 2)" => 25, "(ashr to100 w)" => 100;
-    u10_divide: "(udiv to100 7)" => 14, "(udiv to100 w)" => 100;
-    u11_remainder: "(urem w to100)" => 99, "(urem w 12)" => 11;
+    u8_logical_shift_right: "(lshr to100 2)" => 25, "(lshr to100 to7)" => 100;
+    u9_arithmetic_shift_right: "(ashr to100 2)" => 25, "(ashr to100 to7)" => 100;
+    u10_divide: "(udiv to100 7)" => 14, "(udiv to100 (or w 1))" => 100;
+    u11_remainder: "(urem w (umax to100 1))" => 99, "(urem w 12)" => 11;
     u12_select: "(select c to7 to100)" => 100;
-    u13_bitfield_extract: "(ubfe w v to7)" => 127, "(ubfe w 0 32)" => ONES;
+    u13_bitfield_extract: "(ubfe w (and v 15) to7)" => 127, "(ubfe w 0 32)" => ONES;
     u14_bitfield_mask: "(bitmask to7 36)" => 0x7f0, "(bitmask 3 to7)" => 0x380, "(bitmask w 0)" => 0x7fff_ffff;
     u15_extend_and_truncate: "(zext:i32 half)" => 0xffff, "(trunc:i8 to100)" => 100, "(trunc:i8 to1000)" => 255;
     u16_unsigned_bytes_and_halves: "(ubfe w 8 8)" => 255, "(ubfe to100 0 8)" => 100, "(ubfe w 16 16)" => 0xffff;
@@ -29,17 +29,20 @@ rows! { |expression| int(expression).umax;
         "(bitcast:i32 (fmul-legacy unit 2.0))" => 0x4000_0000;
     u19_float_to_unsigned: "(ftou:i32 (fmul unit 255.9))" => 255, "(ftou:i32 x)" => ONES;
     u20_sum_of_byte_differences: "(sad w v to100)" => 1120, "(sad w v w)" => ONES;
-    g6_bounds_that_mesa_misses: "(and to100 w)" => 100, "(urem to100 w)" => 100, "(ubfe to1000 4 20)" => 62;
+    g6_bounds_that_mesa_misses: "(and to100 w)" => 100, "(urem to100 (or w 1))" => 100, "(ubfe to1000 4 20)" => 62;
     t11_an_arithmetic_shift_can_grow: "(ashr (and w 0x80000000) 1)" => 0xc000_0000;
     t12_the_sign_bit_is_that_of_the_width: "(ashr half 8)" => 0xffff;
-    t13_a_huge_count_does_not_wrap_the_bound: "(shl (umin w 2) v)" => 0x8000_0000;
+    t13_a_huge_count_does_not_wrap_the_bound: "(shl (umin w 2) (and v 31))" => 0x8000_0000;
+    an_undefined_result_has_no_range: "(lshr to100 w)" => ONES, "(ashr to100 w)" => ONES, "(udiv to100 w)" => ONES,
+        "(urem w to100)" => ONES, "(ubfe w v to7)" => ONES, "(shl 24 w)" => ONES, "(smod w 8)" => ONES,
+        "(ftou:i32 (fmin x 9.0))" => ONES, "(ftou:i32 (nmin x 9.0))" => ONES, "(umin (lshr w v) 3)" => 3;
     t19_floats_are_read_at_their_width: "(ftou:i32 (fconvert:f16 (fmul unit 100.0)))" => 100,
         "(ftou:i32 (fmul unit 4294967296.0))" => ONES;
 }
 
 rows! { |expression| signed(of(expression));
     g8_signed_ranges_and_lower_bounds: "(isub to7 to100)" => (-100, 7), "(iadd to7 5)" => (5, 12),
-        "(sext:i64 half)" => (-32768, 32767), "(srem w 8)" => (-7, 7), "(smod w 8)" => (0, 7), "(sdiv to100 -3)" => (-33, 0),
+        "(sext:i64 half)" => (-32768, 32767), "(srem to100 8)" => (0, 7), "(smod to100 8)" => (0, 7), "(sdiv to100 -3)" => (-33, 0),
         "(bitcount to100)" => (0, 7), "(findumsb to100)" => (-1, 6), "(select c 1 0)" => (0, 1),
         "(imul (zext:i64 to1000) 0x100000000)" => (0, 1000 << 32);
 }
@@ -61,7 +64,7 @@ rows! { wraps;
     o3_masks: "(and w 0xfffffff0) + 15" => false, "(and w 0xfffffff0) + 16" => true;
     o4_bounds: "(lshr w 9) + 4000" => false, "to100 + -101" => false, "to100 + -100" => true;
     t21_a_wrapped_product_is_no_multiple: "(imul w 7) + 3" => true, "(imul w 12) + 3" => false;
-    t22_a_constant_base_is_no_count: "(shl 31 w) + 0x08000000" => true, "(shl 24 w) + 7" => false;
+    t22_a_constant_base_is_no_count: "(shl 31 w) + 0x08000000" => true, "(shl 24 (and w 31)) + 7" => false;
     t23_narrow_sums_wrap_sooner: "half + 1:i16" => true, "(lshr half 1) + 1:i16" => false;
 }
 

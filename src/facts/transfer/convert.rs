@@ -26,14 +26,9 @@ pub fn to_float(ty: Ty, a: &IntFacts, is_signed: bool) -> FloatFacts {
     }
 }
 
-pub fn to_int(ty: Ty, x: &FloatFacts, is_signed: bool) -> Option<IntFacts> {
-    let any = IntFacts::any(ty);
-    let (lowest, highest): (i128, i128) =
-        if is_signed { (any.smin.into(), any.smax.into()) } else { (0, any.umax.into()) };
-    // Out of range is undefined, but devices saturate and turn NaN into 0, and shaders rely on it.
-    let saturated = |x: f64| (x as i128).clamp(lowest, highest);
-    let sides = x.sides().map(Side::ends).map(|(lo, hi)| between(ty, saturated(lo), saturated(hi)));
-    union(sides.chain([x.maybe_nan.then(|| IntFacts::exactly(ty, 0))]))
+/// For an `x` that fits.
+pub fn to_int(ty: Ty, x: &FloatFacts) -> Option<IntFacts> {
+    union(x.sides().map(Side::ends).map(|(lo, hi)| between(ty, lo as i128, hi as i128)))
 }
 
 pub fn rounded(ty: Ty, x: &FloatFacts) -> FloatFacts {

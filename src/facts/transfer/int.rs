@@ -99,19 +99,11 @@ pub fn unsigned_rem(a: &IntFacts, b: &IntFacts) -> Option<IntFacts> {
     IntFacts::any(a.ty).unsigned_within(lo, hi).with_bits(a.zeros & kept, a.ones & kept).tightened()
 }
 
-/// `sdiv`, `srem` and `smod`, taken apart by the signs of the operands.
-pub fn signed_division(op: Op, a: &IntFacts, b: &IntFacts) -> Option<IntFacts> {
+/// Taken apart by the signs of the operands.
+pub fn signed_div(a: &IntFacts, b: &IntFacts) -> Option<IntFacts> {
     let part = |x: (i128, i128), y: (i128, i128)| {
-        let y = if y.0 == 0 { (1, y.1) } else { y };
-        let largest_rest = y.0.abs().max(y.1.abs()) - 1;
-        let (lo, hi) = match op {
-            _ if y.1 == 0 => return None,
-            Op::SDiv => corners(x, y, |x, y| x / y),
-            Op::SMod if x.0 < 0 && y.0 > 0 => (0, largest_rest),
-            Op::SMod if x.0 >= 0 && y.0 < 0 => (-largest_rest, 0),
-            _ if x.0 < 0 => (x.0.max(-largest_rest), 0),
-            _ => (0, x.1.min(largest_rest)),
-        };
+        let (lo, hi) =
+            (y.1 != 0).then(|| corners(x, (if y.0 == 0 { 1 } else { y.0 }, y.1), |x, y| x / y))?;
         between(a.ty, lo, hi)
     };
     union(a.signed_halves().flat_map(|x| b.signed_halves().map(move |y| part(x, y))))

@@ -58,16 +58,9 @@ pub fn transfer(op: Op, ty: Ty, flags: Flags, args: &[Facts], relation: Relation
     let is_defined = is_defined_for(op, ty, args);
     let mut facts = match fold(op, ty, args) {
         Some(constant) => Facts::of_const(constant),
-        None if flags.is_relaxed() => any,
-        None => {
-            let range = range(op, ty, args, relation).unwrap_or(any);
-            match range.float() {
-                // Devices answer with a NaN, and shaders rely on a later `max` to remove it.
-                Some(float) if !is_defined && float.is_always_nan() => any,
-                Some(float) if !is_defined => float.with_nan(true).into(),
-                _ => range,
-            }
-        }
+        // A device may answer with anything, so whatever bounds the result has to stay.
+        None if !is_defined || flags.is_relaxed() => any,
+        None => range(op, ty, args, relation).unwrap_or(any),
     };
     facts.maybe_undefined = match (op, args[0].as_const()) {
         (Op::Select, Some(condition)) => {
@@ -103,7 +96,7 @@ fn stays_unknown(op: Op, args: &[Facts]) -> bool {
     holds(&args[0], &args[1]) || holds(&args[1], &args[0])
 }
 
-/// The range of the result, or `None` if nothing is known or it is never defined.
+/// The range of a result that is defined, or `None` if nothing is known.
 fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
     use Op::*;
     let i = |index: usize| args[index].int();
@@ -123,8 +116,9 @@ fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
         UMulHi => whole(int::unsigned_mul_high(i(0)?, i(1)?)),
         SMulHi => whole(int::signed_mul_high(i(0)?, i(1)?)),
         UDiv => whole(int::unsigned_div(i(0)?, i(1)?)),
-        URem => whole(int::unsigned_rem(i(0)?, i(1)?)),
-        SDiv | SRem | SMod => whole(int::signed_division(op, i(0)?, i(1)?)),
+        // The signed ones are defined only where they agree with the unsigned.
+        URem | SRem | SMod => whole(int::unsigned_rem(i(0)?, i(1)?)),
+        SDiv => whole(int::signed_div(i(0)?, i(1)?)),
         UMin | UMax | SMin | SMax => whole(int::extreme(op, i(0)?, i(1)?)),
         UClamp => whole(int::clamp([UMax, UMin], i(0)?, i(1)?, i(2)?)),
         SClamp => whole(int::clamp([SMax, SMin], i(0)?, i(1)?, i(2)?)),
@@ -159,7 +153,7 @@ fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
         ZExt | Trunc => whole(convert::resize(ty, i(0)?, false)),
         SExt => whole(convert::resize(ty, i(0)?, true)),
         UToF | SToF => real(convert::to_float(ty, i(0)?, op == SToF)),
-        FToU | FToS => whole(convert::to_int(ty, &f(0)?, op == FToS)),
+        FToU | FToS => whole(convert::to_int(ty, &f(0)?)),
         FConvert => real(convert::rounded(ty, &f(0)?)),
         Bitcast if ty.is_float() => convert::from_bits(ty, i(0)?).map(Facts::from),
         Bitcast => whole(convert::to_bits(ty, args[0].float()?)),

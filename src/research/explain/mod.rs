@@ -126,6 +126,7 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
     let (report, events) = source.trace(options, LOG_SPACE)?;
     let (mut current, mut labels) = (String::new(), Labels::default());
     let (mut stages, mut previous, mut latest) = (Vec::new(), Function::default(), None);
+    let mut first_stage = 0;
     for event in events {
         let mut add = |stage, changes, graph| {
             stages.push(Stage { function: current.clone(), stage, changes, graph });
@@ -140,6 +141,7 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
         match event {
             Event::Started { name, function, names, lines } => {
                 (current, labels, previous) = (name, Labels { names, lines }, function);
+                first_stage = stages.len();
             }
             Event::Saturated(round, function, saturated) => {
                 latest = Some((round, function, saturated))
@@ -151,6 +153,10 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
                 let stage = if round == Round::Algebra { "algebra" } else { "exact" };
                 add(stage, rewrites::changes(&graph, options), Some(graph));
                 previous = result;
+            }
+            Event::Reverted(function) => {
+                stages[first_stage..].iter_mut().for_each(|stage| stage.changes.clear());
+                previous = function;
             }
             Event::Finished(_) => {}
         }

@@ -43,9 +43,15 @@ impl Emitter<'_> {
         id
     }
 
+    fn push_move(&mut self, op: Op, ty: Id, operands: impl IntoIterator<Item = Operand>) -> Id {
+        let id = self.push(op, ty, operands);
+        self.modes.restrict_move(self.editor, id, ty);
+        id
+    }
+
     pub(super) fn extract(&mut self, ty: Id, whole: Id, path: &[u32]) -> Id {
         let path = path.iter().map(|&index| Operand::Literal(index));
-        self.push(Op::CompositeExtract, ty, [Operand::Id(whole)].into_iter().chain(path))
+        self.push_move(Op::CompositeExtract, ty, [Operand::Id(whole)].into_iter().chain(path))
     }
 
     /// Whether these integers were computed in a signed type, or `None` if they are constants.
@@ -113,7 +119,7 @@ impl Emitter<'_> {
             return Ok(shuffled);
         }
         let members = self.gather_members(lanes, ty)?;
-        Ok(self.push(Op::CompositeConstruct, ty, members))
+        Ok(self.push_move(Op::CompositeConstruct, ty, members))
     }
 
     /// Finds `lanes` side by side in a value, as a part of type `ty`.
@@ -180,6 +186,6 @@ impl Emitter<'_> {
         let indices = picks
             .iter()
             .map(|&(source, index)| Operand::Literal((source * vectors[0].1 + index) as u32));
-        Some(self.push(Op::VectorShuffle, ty, pair.into_iter().chain(indices)))
+        Some(self.push_move(Op::VectorShuffle, ty, pair.into_iter().chain(indices)))
     }
 }

@@ -82,11 +82,11 @@ impl Lifter<'_> {
             .map(|id| self.lanes_of(id))
             .collect::<Option<_>>()?;
         let operand_types = operands.iter().map(|lanes| self.out.function.ty(lanes[0]));
-        let mut types: SmallVec<[Ty; 6]> = operand_types.chain([ty]).collect();
-        if matches!(spelling, Spelling::Extended(Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16)) {
-            types.push(Ty::F16);
-        }
-        if !types.iter().all(|&ty| self.setting.modes.is_standard(ty)) {
+        let types: SmallVec<[Ty; 6]> = operand_types.chain([ty]).collect();
+        let via_half =
+            matches!(spelling, Spelling::Extended(Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16));
+        let mut involved = types.iter().copied().chain(via_half.then_some(Ty::F16));
+        if !involved.all(|ty| self.setting.modes.is_standard(ty)) {
             return None;
         }
         let mut flags = self.setting.modes.flags(self.editor, inst.id, &types);

@@ -64,7 +64,6 @@ impl Lifter<'_> {
                 .fold(1, u64::saturating_mul)
                 .min(device.max_workgroup_invocations.into())
         };
-        let subgroups = || invocations().div_ceil(device.min_subgroup_size.max(1).into());
         let below = |limit: Option<u64>| Some((0, limit?.checked_sub(1)?));
         match builtin {
             BuiltIn::LocalInvocationId => below(axis.map(size)),
@@ -74,8 +73,9 @@ impl Lifter<'_> {
             BuiltIn::GlobalInvocationId => {
                 below(axis.map(|axis| size(axis).saturating_mul(count(axis))))
             }
-            BuiltIn::SubgroupId => below(Some(subgroups())),
-            BuiltIn::NumSubgroups => Some((1, subgroups())),
+            // Subgroups need not be full, so their size bounds nothing.
+            BuiltIn::SubgroupId => below(Some(invocations())),
+            BuiltIn::NumSubgroups => Some((1, invocations())),
             BuiltIn::SubgroupSize => {
                 Some((device.min_subgroup_size.into(), device.max_subgroup_size.into()))
             }

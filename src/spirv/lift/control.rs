@@ -70,6 +70,9 @@ impl Lifter<'_> {
                 self.out.origin.roles[id.index()][index] = Role::Kept(reads);
                 continue;
             }
+            if !is_complete {
+                self.hide(phi);
+            }
             for (lane, &value) in self.out.origin.lanes[&phi.id].iter().enumerate() {
                 let ir::Def::Leaf(leaf) = self.out.function[value] else { continue };
                 let inputs = reads.iter().map(|read| UseId::new(read.first.index() + lane));

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Lifter, Read};
-use crate::ir::{Const, Leaf, Point, Source, UseId, Value};
+use crate::ir::{Const, Flags, Leaf, Point, Source, UseId, Value};
 use crate::spirv::formula::Lanes;
 use crate::spirv::{Id, Inst, Op};
 
@@ -44,6 +44,10 @@ impl Memory {
     pub fn forget_mutable(&mut self) {
         self.epoch += 1;
     }
+
+    pub fn is_traced(&self, pointer: Id) -> bool {
+        self.pointers.contains_key(&pointer)
+    }
 }
 
 impl Lifter<'_> {
@@ -56,8 +60,8 @@ impl Lifter<'_> {
         self.memory.pointers.get(&id).cloned().or_else(|| is_variable.then(whole))
     }
 
-    /// Records the pointer that `inst` makes, and says whether it is a known one.
-    pub(super) fn trace_pointer(&mut self, inst: &Inst, reads: &[Read]) -> bool {
+    /// Records the pointer that `inst` makes, if it is a known one.
+    pub(super) fn trace_pointer(&mut self, inst: &Inst, reads: &[Read]) {
         let mut trace = || match inst.op {
             Op::Variable => Some(Pointer {
                 address: Address { variable: inst.id, path: SmallVec::new() },
@@ -81,17 +85,15 @@ impl Lifter<'_> {
             }
             _ => None,
         };
-        trace().map(|pointer| self.memory.pointers.insert(inst.id, pointer)).is_some()
+        if let Some(pointer) = trace() {
+            self.memory.pointers.insert(inst.id, pointer);
+        }
     }
 
     /// The storage class of a variable, and the type left after its arrays of descriptors.
     pub(super) fn storage(&self, variable: Id) -> Option<(StorageClass, Id)> {
         let (class, ty) = self.editor.pointee(self.type_of(variable))?;
-        let is_array = self
-            .editor
-            .global(ty)
-            .is_some_and(|ty| matches!(ty.op, Op::TypeArray | Op::TypeRuntimeArray));
-        let ty = if is_array { self.editor.member_type(ty, None)? } else { ty };
+        let ty = self.editor.innermost_element(ty);
         let is_buffer =
             class == StorageClass::Uniform && self.editor.is_decorated(ty, Decoration::BufferBlock);
         Some((if is_buffer { StorageClass::StorageBuffer } else { class }, ty))
@@ -160,6 +162,7 @@ impl Lifter<'_> {
         };
         let epoch = self.epoch(load, pointer.address.variable).filter(|_| is_plain);
         let relaxed = self.editor.is_decorated(load.id, Decoration::RelaxedPrecision);
+        let flags = if relaxed { Flags::RELAXED } else { Flags::NONE };
         let mut lanes = Lanes::new();
         for (lane, &ty) in types.iter().enumerate() {
             let address = self.lane_address(&pointer, load.ty, lane);
@@ -171,7 +174,7 @@ impl Lifter<'_> {
             lanes.push(known.unwrap_or_else(|| {
                 let (source, bounds) =
                     (Source::Opaque(pointer.indices.clone()), self.memory_bounds(&address, ty));
-                let value = self.out.function.add_leaf(Leaf { ty, at, source, bounds, relaxed });
+                let value = self.out.function.add_leaf(Leaf { ty, at, source, bounds, flags });
                 self.memory.cells.extend(cell.map(|cell| (cell, value)));
                 if self.setting.wants_names {
                     self.out.load_names.insert(value, self.name_of(&address));

@@ -8,13 +8,12 @@ mod assumed;
 mod built_ins;
 mod census;
 mod control;
-mod invariant;
 mod memory;
 mod results;
 
 use std::collections::BTreeSet;
 
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Decoration, SelectionControl};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -46,6 +45,8 @@ pub struct Setting<'a> {
     pub editor: &'a Editor,
     pub modes: &'a Modes,
     pub assumptions: &'a Assumptions,
+    /// Instructions that are left as written.
+    pub frozen: &'a FxHashSet<Id>,
     pub wants_names: bool,
 }
 
@@ -54,8 +55,6 @@ struct Lifter<'a> {
     setting: Setting<'a>,
     flow: &'a Flow,
     out: Lifted,
-    /// Instructions that feed an `Invariant` output.
-    frozen: FxHashSet<Id>,
     memory: memory::Memory,
     /// Where each operation that may trap was last seen.
     pins: FxHashMap<Node, BlockId>,
@@ -74,7 +73,6 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
         setting,
         flow: &flow,
         out: Lifted { function: ir::Function::default(), origin, census, load_names, assumed },
-        frozen: invariant::frozen_ids(setting.editor, function),
         memory: memory::Memory::default(),
         pins: FxHashMap::default(),
         images: FxHashMap::default(),
@@ -109,17 +107,41 @@ impl Lifter<'_> {
                 index as usize + usize::from(block.merge().is_some()) >= block.insts.len();
             self.at = if is_last { Point::end_of(id) } else { Point { block: id, index } };
             let role = self.lift_inst(inst);
+            if matches!(role, Role::Kept(_)) {
+                self.hide(inst);
+            }
             self.out.origin.roles[id.index()].push(role);
         }
         self.out.function.blocks[id.index()].exit = self.exit(&block.terminator);
+    }
+
+    /// Tells the IR that a kept instruction depends on control flow, unless it is known not to.
+    /// Every instruction that does not dissolve comes through here.
+    fn hide(&mut self, inst: &Inst) {
+        let blocks = &mut self.out.function.blocks;
+        let here = self.at.block.index();
+        match inst.op {
+            Op::Phi => {
+                for (_, parent) in inst.phi_inputs() {
+                    blocks[self.flow.block(parent).index()].has_observed_exit = true;
+                }
+            }
+            Op::SelectionMerge => {
+                blocks[here].has_observed_exit |=
+                    inst.word(1) & SelectionControl::DONT_FLATTEN.bits() != 0;
+            }
+            Op::LoopMerge | Op::Branch | Op::Variable => {}
+            _ if self.memory.is_traced(inst.id) || self.editor.is_marker(inst) => {}
+            _ => blocks[here].has_effects = true,
+        }
     }
 
     fn lift_inst(&mut self, inst: &Inst) -> Role {
         if self.editor.is_debug(inst) {
             return Role::Kept(SmallVec::new());
         }
-        let is_plain =
-            !self.frozen.contains(&inst.id) && self.editor.has_only(inst.id, &modes::UNDERSTOOD);
+        let is_plain = !self.setting.frozen.contains(&inst.id)
+            && self.editor.has_only(inst.id, &modes::UNDERSTOOD);
         if inst.op == Op::Phi {
             let is_plain =
                 is_plain && !self.editor.is_decorated(inst.id, Decoration::FPFastMathMode);
@@ -155,11 +177,7 @@ impl Lifter<'_> {
                 reads.extend(self.read(position, id, self.at, true));
             }
         }
-        let is_structural =
-            matches!(inst.op, Op::SelectionMerge | Op::LoopMerge | Op::Branch | Op::Variable);
-        if !self.trace_pointer(inst, &reads) && !is_structural {
-            self.out.function.blocks[self.at.block.index()].has_effects = true;
-        }
+        self.trace_pointer(inst, &reads);
         if !self.editor.is_pure(inst) {
             self.memory.forget_mutable();
         }
@@ -183,10 +201,10 @@ impl Lifter<'_> {
         mut describe: impl FnMut(&mut Self, usize) -> (Source, Bounds),
     ) -> bool {
         let Some(types) = self.editor.lanes(inst.ty).filter(|_| inst.id != 0) else { return false };
-        let relaxed = self.editor.is_decorated(inst.id, Decoration::RelaxedPrecision);
         let leaf = |(lane, &ty): (usize, &ir::Ty)| {
             let (source, bounds) = describe(self, lane);
-            self.out.function.add_leaf(Leaf { ty, at, source, bounds, relaxed })
+            let flags = self.setting.modes.flags(self.editor, inst.id, &[ty]);
+            self.out.function.add_leaf(Leaf { ty, at, source, bounds, flags })
         };
         let lanes = types.iter().enumerate().map(leaf).collect();
         self.out.origin.lanes.insert(inst.id, lanes);

@@ -21,30 +21,29 @@ impl Lifter<'_> {
             Some(UseId::new(read.first.index() + lane))
         };
         let uniform = Bounds { uniformity: Uniformity::Uniform, ..Bounds::default() };
-        let shuffle = |position: usize, bounds: Bounds| {
-            Some((Source::Lanes(LaneOp::Shuffle, vec![input(position)?]), bounds))
-        };
+        let first_lane =
+            |position| Some((Source::Lanes(LaneOp::Shuffle, vec![input(position)?]), uniform));
         let opaque = |bounds: Bounds| Some((Source::Opaque(Vec::new()), bounds));
         let from_operands = || {
             let lanes = |read: &Read| (read.first.index()..).take(self.editor.lane_count(read.ty));
             Source::Opaque(reads.iter().flat_map(lanes).map(UseId::new).collect())
         };
         let described = match inst.op {
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst => shuffle(1, uniform),
-            Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR => shuffle(0, uniform),
+            // These two alone are sure to read an active lane. Any other gives an undefined value.
+            Op::GroupNonUniformBroadcastFirst => first_lane(1),
+            Op::SubgroupFirstInvocationKHR => first_lane(0),
             Op::GroupNonUniformShuffle
             | Op::GroupNonUniformShuffleXor
             | Op::GroupNonUniformShuffleUp
             | Op::GroupNonUniformShuffleDown
             | Op::GroupNonUniformQuadBroadcast
-            | Op::GroupNonUniformQuadSwap => shuffle(1, Bounds::default()),
+            | Op::GroupNonUniformQuadSwap => Some((from_operands(), uniform)),
             Op::GroupNonUniformBallotBitCount => opaque(Bounds::at_most(self.largest_subgroup())),
-            // Of no set bit it is undefined, and drivers give -1.
-            Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => opaque(Bounds {
-                range: Range::Signed(-1, self.largest_subgroup() as i64 - 1),
-                ..uniform
-            }),
-            Op::GroupNonUniformBallot
+            Op::GroupNonUniformBroadcast
+            | Op::SubgroupReadInvocationKHR
+            | Op::GroupNonUniformBallotFindLSB
+            | Op::GroupNonUniformBallotFindMSB
+            | Op::GroupNonUniformBallot
             | Op::GroupNonUniformAll
             | Op::GroupNonUniformAny
             | Op::GroupNonUniformAllEqual

@@ -21,6 +21,7 @@ const HARMLESS: [Decoration; 7] = [
 
 pub fn may_inline(editor: &Editor, function: &Function) -> bool {
     function.header[0].word(0) & FunctionControl::DONT_INLINE.bits() == 0
+        && function.header.iter().all(|inst| !editor.rounding_points.contains(&inst.id))
         && editor.has_only(function.id, &HARMLESS[1..])
         && function.parameters().all(|parameter| editor.has_only(parameter.id, &HARMLESS))
 }

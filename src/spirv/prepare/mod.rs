@@ -12,20 +12,33 @@ use super::editor::Editor;
 use super::flow::Flow;
 use super::sweep::{sweep_function, sweep_functions};
 use super::tidy::tidy;
-use super::{Function, Id, Inst, Op, Unsupported};
+use super::{Function, Id, Inst, Op, Unsupported, invariant};
 
-/// Inlining may add this many times the size of the code that was read.
-const GROWTH_FACTOR: usize = 3;
-/// Inlining may copy this many times that size, even where nothing grows.
+/// If inlining every call would make the code more than this many times as large, only the free
+/// ones are inlined. A budget that ran out half way would be spent again by each later run.
+const MAX_GROWTH: usize = 6;
+/// A body of this many words takes no more room than a call and its arguments.
+const TRIVIAL_WORDS: usize = 24;
+/// Inlining may copy this many times the size that was read, even where nothing grows.
 const WORK_FACTOR: usize = 32;
 
+/// Which calls are inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inlining {
+    Generous,
+    /// Only those that add no code.
+    Free,
+}
+
 /// Prepares every function that is understood, and drops those that become unused.
-pub fn prepare(editor: &mut Editor) -> Result<Vec<Function>, Unsupported> {
+pub fn prepare(editor: &mut Editor, inlining: Inlining) -> Result<Vec<Function>, Unsupported> {
     let mut functions = std::mem::take(&mut editor.module.functions);
     sweep_functions(editor, &mut functions);
     editor.module.functions = functions;
-    let order = editor.module.callees_first().map_err(|_| Unsupported::ControlFlow)?;
+    let all = editor.module.functions.iter().map(|function| function.id);
+    let order = editor.module.callees_first(all).map_err(|_| Unsupported::ControlFlow)?;
     let mut functions = std::mem::take(&mut editor.module.functions);
+    editor.rounding_points = invariant::rounding_points(editor, &functions);
 
     let mut call_counts: FxHashMap<Id, usize> = FxHashMap::default();
     for call in
@@ -34,7 +47,9 @@ pub fn prepare(editor: &mut Editor) -> Result<Vec<Function>, Unsupported> {
         *call_counts.entry(call.word(0)).or_default() += 1;
     }
     let size: usize = functions.iter().map(word_count).sum();
-    let (mut growth_left, mut work_left) = (GROWTH_FACTOR * size, WORK_FACTOR * size);
+    let may_grow = inlining == Inlining::Generous
+        && inlined_size(&functions, &order, &call_counts) <= MAX_GROWTH * size;
+    let mut work_left = WORK_FACTOR * size;
     let mut inlined: FxHashMap<Id, Function> = FxHashMap::default();
     for at in order {
         let function = &mut functions[at];
@@ -55,13 +70,12 @@ pub fn prepare(editor: &mut Editor) -> Result<Vec<Function>, Unsupported> {
         sweep_function(editor, function);
 
         let size = word_count(function);
-        let is_affordable =
-            calls > 0 && size * (calls - 1) <= growth_left && size * calls <= work_left;
+        let is_free = calls == 1 || size <= TRIVIAL_WORDS;
+        let is_affordable = calls > 0 && (is_free || may_grow) && size * calls <= work_left;
         if is_affordable
             && inline::may_inline(editor, function)
             && returns::sole_return(function).is_some()
         {
-            growth_left -= size * (calls - 1);
             work_left -= size * calls;
             inlined.insert(function.id, function.clone());
         }
@@ -105,6 +119,18 @@ fn promote_globals(
             sweep_function(editor, function);
         }
     }
+}
+
+/// The words of code if every call were inlined. `order` has callees first.
+fn inlined_size(functions: &[Function], order: &[usize], calls: &FxHashMap<Id, usize>) -> usize {
+    let mut sizes: FxHashMap<Id, usize> = FxHashMap::default();
+    for function in order.iter().map(|&at| &functions[at]) {
+        let callees = function.insts().filter(|inst| inst.op == Op::FunctionCall);
+        let callees = callees.filter_map(|call| sizes.get(&call.word(0)).copied());
+        sizes.insert(function.id, callees.fold(word_count(function), usize::saturating_add));
+    }
+    let roots = sizes.iter().filter(|(id, _)| !calls.contains_key(id));
+    roots.fold(0, |total, (_, &size)| total.saturating_add(size))
 }
 
 fn word_count(function: &Function) -> usize {

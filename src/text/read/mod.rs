@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::expression::{Scope, read_name, read_type};
 use super::leaf::{read_lane_op, read_options};
 use super::{Names, Shader};
-use crate::ir::{BlockId, Bounds, LaneOp, Leaf, Point, Source, Ty, UseId};
+use crate::ir::{BlockId, Bounds, Flags, LaneOp, Leaf, Point, Source, Ty, UseId};
 use crate::sexp::{self, Position, Sexp, TextError};
 use control::OpenPhi;
 
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
         self.scope.at.index += 1;
         let is_phi = matches!(source, Source::Phi(_));
         let at = if is_phi { Point::start_of(self.scope.at.block) } else { self.scope.at };
-        let mut leaf = Leaf { source, ..Leaf::opaque(ty, at, bounds) };
+        let mut leaf = Leaf { ty, at, source, bounds, flags: Flags::FAST };
         read_options(&mut leaf, options)?;
         let value = self.scope.function.add_leaf(leaf);
         self.names.values.push((self.scope.define(name, value)?.to_owned(), value));

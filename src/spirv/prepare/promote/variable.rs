@@ -146,6 +146,9 @@ pub fn trace_uses(
                     variable.note_access(cfg, BlockId(at), inst.op == Op::Store && path.is_empty());
                 }
                 match (inst.op, position) {
+                    _ if [*id, inst.id].iter().any(|id| editor.rounding_points.contains(id)) => {
+                        variable.escapes = true
+                    }
                     (Op::Load, 0) if inst.operands.len() == 1 => variable.is_read = true,
                     (Op::Store, 0) if inst.operands.len() == 2 => {
                         variable.stored_in.push(BlockId(at))
