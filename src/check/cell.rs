@@ -132,6 +132,11 @@ impl Marks {
     pub const SHADOWED: Self = Self(256);
     /// A NaN whose sign and payload are the device's choice.
     pub const COMPUTED_NAN: Self = Self(512);
+    /// An undefined integer that is still some value. Its bits are one that it may have, and
+    /// [`Cell::bounds`] holds them all.
+    pub const SOME_VALUE: Self = Self(1024);
+    /// It is as another stage passed it in.
+    pub const RECEIVED: Self = Self(2048);
 
     /// Whether any of `other` is present.
     pub fn has(self, other: Self) -> bool {
@@ -173,12 +178,29 @@ impl BitAnd for Marks {
     }
 }
 
+/// The integers from `first` to `first + span`, which may wrap around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub first: u64,
+    pub span: u64,
+}
+
+impl Bounds {
+    pub fn all(ty: Scalar) -> Self {
+        Self { first: 0, span: ty.mask() }
+    }
+
+    pub fn contains(self, ty: Scalar, bits: u64) -> bool {
+        bits.wrapping_sub(self.first) & ty.mask() <= self.span
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
     /// Zero-extended. A pointer's are a byte offset, or the index of a cell if it is local.
     pub bits: u64,
-    /// The same float, computed in double precision along the same path.
-    pub precise: f64,
+    /// What [`Self::precise`] or [`Self::bounds`] gives, as the marks say.
+    pub aside: [u64; 2],
     /// Where a pointer points, or which sampler goes with an image.
     pub place: Place,
     pub marks: Marks,
@@ -192,16 +214,44 @@ impl Cell {
     }
 
     pub const fn marked(bits: u64, marks: Marks) -> Self {
-        Self { bits, precise: 0.0, place: Place::ADDRESSED, marks }
+        Self { bits, aside: [0; 2], place: Place::ADDRESSED, marks }
     }
 
     pub fn is_undefined(&self) -> bool {
         self.marks.has(Marks::UNDEFINED)
     }
 
+    /// Whether it is undefined, and nothing computed from it is known.
+    pub fn is_poison(&self) -> bool {
+        self.is_undefined() && !self.marks.has(Marks::SOME_VALUE)
+    }
+
+    /// This float, with the same one computed in double precision along the same path.
+    pub fn shadowed(self, precise: f64) -> Self {
+        Self { aside: [precise.to_bits(), 0], marks: self.marks | Marks::SHADOWED, ..self }
+    }
+
     /// The best known value of this float of type `ty`.
     pub fn precise(&self, ty: Scalar) -> f64 {
-        if self.marks.has(Marks::SHADOWED) { self.precise } else { ty.decode(self.bits) }
+        match self.marks.has(Marks::SHADOWED) {
+            true => f64::from_bits(self.aside[0]),
+            false => ty.decode(self.bits),
+        }
+    }
+
+    /// An undefined integer within `bounds`, of which `bits` is one.
+    pub fn some_value(bits: u64, bounds: Bounds, marks: Marks) -> Self {
+        let marks = marks | Marks::UNDEFINED | Marks::SOME_VALUE;
+        Self { aside: [bounds.first, bounds.span], ..Self::marked(bits, marks) }
+    }
+
+    /// All the values that this integer of type `ty` may have.
+    pub fn bounds(&self, ty: Scalar) -> Bounds {
+        match self.marks.has(Marks::SOME_VALUE) {
+            true => Bounds { first: self.aside[0], span: self.aside[1] },
+            false if self.is_undefined() => Bounds::all(ty),
+            false => Bounds { first: self.bits, span: 0 },
+        }
     }
 }
 

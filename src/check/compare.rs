@@ -1,6 +1,6 @@
 //! Compares what two programs did on one input.
 
-use super::cell::{Cell, Kind, Marks, Scalar};
+use super::cell::{Bounds, Cell, Kind, Marks, Scalar};
 use super::report::{Cause, Mismatch};
 use super::run::{End, Event, Site, Trace};
 
@@ -96,7 +96,10 @@ impl Comparison {
                 _ => None,
             };
             let found = new.outputs.binary_search_by_key(&address(before), address);
-            self.values(before, found.map_or(&Cell::UNDEFINED, |at| &new.outputs[at].cell), old);
+            // A module need not declare a payload that it leaves alone.
+            let absent = before.cell.marks.has(Marks::RECEIVED).then_some(&before.cell);
+            let after = found.ok().map(|at| &new.outputs[at].cell).or(absent);
+            self.values(before, after.unwrap_or(&Cell::UNDEFINED), old);
         }
         let mut exchanges = old.exchanges.iter();
         if !new.exchanges.iter().all(|new| exchanges.any(|old| old.is_none() || old == new)) {
@@ -107,6 +110,7 @@ impl Comparison {
         }
         if let (None, Some(op)) =
             (old.incidents.undefined_behaviour, new.incidents.undefined_behaviour)
+            && !old.incidents.doubtful_load
         {
             self.note(grade_by(old.way | old.incidents.decisions), || {
                 let (old, new) = ("defined".into(), "undefined behaviour".into());
@@ -118,12 +122,13 @@ impl Comparison {
     fn values(&mut self, event: &Event, new: &Cell, trace: &Trace) {
         let old = &event.cell;
         if old.is_undefined() {
-            return;
+            return self.undefined(event, new);
         }
         let is_punned = old.marks.has(Marks::FLOAT_BITS) && event.ty.width > 8;
         let ty = if is_punned { Scalar::new(Kind::Float, event.ty.width) } else { event.ty };
-        let is_fragile =
-            new.marks.has(Marks::NEGATIVE_REMAINDER) && !trace.incidents.negative_remainder;
+        let is_fragile = new.marks.has(Marks::NEGATIVE_REMAINDER)
+            && !old.marks.has(Marks::NEGATIVE_REMAINDER)
+            && !trace.incidents.negative_remainder;
         let is_undefined = new.is_undefined() || is_fragile;
         let marks = old.marks | event.way;
         let (grade, cause) = if ty.is_float() {
@@ -141,11 +146,25 @@ impl Comparison {
                 (cause, ty.show(new.bits))
             };
             let has_precise = ty.is_float() && old.marks.has(Marks::SHADOWED);
-            let precise = has_precise.then(|| format!("{:?}", old.precise));
+            let precise = has_precise.then(|| format!("{:?}", old.precise(ty)));
             Mismatch {
                 precise,
                 ..Mismatch::new(cause, event.site.to_string(), ty.show(old.bits), shown)
             }
+        });
+    }
+
+    /// An undefined value permits anything within its bounds.
+    fn undefined(&mut self, event: &Event, new: &Cell) {
+        let (ty, bounds) = (event.ty, event.cell.bounds(event.ty));
+        if bounds == Bounds::all(ty) || new.is_poison() || bounds.contains(ty, new.bits) {
+            return;
+        }
+        self.note(grade_by(event.cell.marks | event.way), || {
+            let last = bounds.first.wrapping_add(bounds.span) & ty.mask();
+            let old = format!("undefined, from {} to {}", ty.show(bounds.first), ty.show(last));
+            let new = format!("may be {}", ty.show(new.bits));
+            Mismatch::new(Cause::Unbounded, event.site.to_string(), old, new)
         });
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rspirv::spirv::BuiltIn;
+use rspirv::spirv::{BuiltIn, StorageClass};
 
 /// A [`Region`], packed to fit in a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,17 +24,24 @@ pub enum Region {
     PushConstants,
     /// A workgroup variable, by its position among them.
     Shared(u32),
-    /// An input or output. The component counts from 4 for a second blend source.
+    /// An input or output. The component counts from 4 for a second blend source, and from 8
+    /// for a patch.
     Location {
         location: u32,
         component: u32,
     },
     BuiltIn(u32),
     Specialization(u32),
+    /// What one stage passes to another, such as a payload, by its storage class.
+    Passed(u32),
+    /// A block of built-in inputs. Offsets name the member, until [`Address::new`] resolves them.
+    BuiltInBlock,
 }
 
-/// How far apart the elements of an array of descriptors are taken to lie.
+/// How far apart the elements of an array of descriptors or of built-in blocks are taken to lie.
 pub const DESCRIPTOR_STRIDE: u64 = 1 << 40;
+/// A member of a block of built-ins lies at this times its number.
+pub const BUILT_IN_STRIDE: u64 = 1 << 24;
 
 const LOW_BITS: u32 = 18;
 const TAG_SHIFT: u32 = 28;
@@ -52,6 +59,8 @@ impl Place {
             Region::Location { location, component } => (5, location, component),
             Region::BuiltIn(number) => (6, 0, number),
             Region::Specialization(number) => (7, 0, number),
+            Region::Passed(storage) => (8, 0, storage),
+            Region::BuiltInBlock => (9, 0, 0),
         };
         Self(tag << TAG_SHIFT | (high << LOW_BITS ^ low) & ((1 << TAG_SHIFT) - 1))
     }
@@ -76,6 +85,8 @@ impl Place {
             5 => Region::Location { location: high, component: low },
             6 => Region::BuiltIn(number),
             7 => Region::Specialization(number),
+            8 => Region::Passed(number),
+            9 => Region::BuiltInBlock,
             _ => Region::Addressed,
         }
     }
@@ -90,6 +101,17 @@ pub struct Address {
 }
 
 pub const SLOT_BYTES: u64 = 8;
+
+impl Address {
+    pub fn new(place: Place, offset: u64) -> Self {
+        if place.region() != Region::BuiltInBlock {
+            return Self { place, offset };
+        }
+        let number = offset % DESCRIPTOR_STRIDE / BUILT_IN_STRIDE;
+        let place = Place::of(Region::BuiltIn(number as u32));
+        Self { place, offset: offset - number * BUILT_IN_STRIDE }
+    }
+}
 
 impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -106,11 +128,26 @@ impl fmt::Display for Address {
             Region::PushConstants => write!(out, "push constant byte {offset}"),
             Region::Shared(number) => write!(out, "workgroup variable {number} [{slot}]"),
             Region::Location { location, component } => {
-                write!(out, "location {location} [{}]", slot + u64::from(component))
+                let patch = if component < 8 { "" } else { "patch " };
+                write!(out, "{patch}location {location} [{}]", slot + u64::from(component % 8))
             }
-            Region::BuiltIn(number) => match BuiltIn::from_u32(number) {
+            Region::BuiltIn(number) => {
+                match BuiltIn::from_u32(number) {
+                    Some(name) => write!(out, "{name:?}")?,
+                    None => write!(out, "built-in {number}")?,
+                }
+                if offset >= DESCRIPTOR_STRIDE {
+                    write!(out, " of vertex {}", offset / DESCRIPTOR_STRIDE)?;
+                }
+                write!(out, " [{}]", offset % DESCRIPTOR_STRIDE / SLOT_BYTES)
+            }
+            Region::BuiltInBlock => write!(out, "a block of built-ins"),
+            Region::Passed(storage) => match StorageClass::from_u32(storage) {
+                Some(StorageClass::ShaderRecordBufferKHR) => {
+                    write!(out, "shader record byte {offset}")
+                }
                 Some(name) => write!(out, "{name:?} [{slot}]"),
-                None => write!(out, "built-in {number} [{slot}]"),
+                None => write!(out, "storage class {storage} [{slot}]"),
             },
             Region::Specialization(number) => write!(out, "specialization constant {number}"),
         }

@@ -20,6 +20,7 @@ pub struct Program {
     pub block_sizes: Vec<u32>,
     /// Sorted by address.
     pub outputs: Vec<Output>,
+    /// For a patch or a geometry shader, the first is the number of invocations.
     pub workgroup_size: [u32; 3],
     /// The marks of an input of -0, whose sign even a move may drop.
     pub negative_zero: Marks,
@@ -132,9 +133,11 @@ pub struct Atomic {
     pub operands: Box<[Span]>,
 }
 
-/// An instruction that is not modelled. Without a result, it is an effect.
+/// An instruction that is not modelled.
 pub struct Opaque {
     pub operation: Operation,
+    /// Whether its operands are seen from outside. If not, its results are a function of them.
+    pub is_effect: bool,
     /// Stands for the opcode and all literal operands.
     pub signature: u64,
     pub operands: Box<[(Register, Scalar)]>,
@@ -185,6 +188,10 @@ pub enum Step {
         signature: u64,
         lanes: Box<[Register]>,
     },
+    /// Makes these cells undefined if the shuffle that filled them named an inactive lane.
+    Shuffled(Span),
+    /// Follows a barrier, in a stage whose invocations read each other's outputs.
+    ShareOutputs,
     /// Starts the block with this number.
     Enter(u32),
     Jump(Target),
@@ -200,6 +207,8 @@ pub enum Step {
     },
     Call(Target),
     Return,
+    /// Ends the invocation, from any function.
+    Finish,
     /// Ends the invocation without its outputs.
     Discard,
     /// Drops the outputs and later writes, and goes on.

@@ -22,6 +22,7 @@ pub enum Cause {
     UndefinedBehaviour,
     Effects,
     Interface,
+    Unbounded,
 }
 
 impl Cause {
@@ -32,6 +33,7 @@ impl Cause {
             Self::NotFinite => "there is a new NaN or infinity",
             Self::Undefined => "a defined value became undefined",
             Self::UndefinedBehaviour => "there is new undefined behaviour",
+            Self::Unbounded => "an undefined value has lost its bounds",
             Self::Effects => "the effects differ",
             Self::Interface => "the entry points differ",
         }

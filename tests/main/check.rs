@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::common::Scratch;
+use crate::common::{Scratch, repository};
 
 const FRAGMENT: &str = "#version 460
 layout(location = 0) in vec4 v;
@@ -40,6 +40,18 @@ impl Pair {
 
     fn compute(old: &str, new: &str) -> Self {
         Self::new("a.comp", COMPUTE, [old, new])
+    }
+
+    /// A file of the repository, and the same with one piece of its text replaced.
+    fn changed(path: &str, from: &str, to: &str) -> Self {
+        let (scratch, text) = (Scratch::new(), std::fs::read_to_string(repository(path)).unwrap());
+        let name = path.rsplit('/').next().unwrap();
+        assert!(text.contains(from), "{path} lacks {from}");
+        for (side, text) in [("old.spv", text.clone()), ("new.spv", text.replace(from, to))] {
+            scratch.write(name, text);
+            scratch.compile_file(&scratch.path(name), side);
+        }
+        Self(scratch)
     }
 
     fn report(&self, options: &[&str]) -> Value {
@@ -125,11 +137,6 @@ fn compute_shaders_differ_for_the_right_cause() {
         ("o[0] = 1u; o[1] = 2u;", "o[1] = 2u; o[0] = 1u;", "effects"),
         ("o[0] = subgroupAdd(i[0]);", "o[0] = i[0];", "value"),
         ("o[0] = subgroupShuffle(i[0], 1u);", "o[0] = subgroupShuffle(i[0], 2u);", "effects"),
-        (
-            "o[0] = subgroupShuffle(i[0] & 3u, i[1]) & 7u;",
-            "o[0] = subgroupShuffle(i[0] & 3u, i[1]);",
-            "same",
-        ),
         ("atomicAdd(o[0], i[0]);", "atomicAdd(o[0], i[1]);", "value"),
         ("tile[0] = i[0]; o[0] = tile[0];", "tile[0] = i[0]; o[0] = i[0];", "same"),
         (
@@ -144,6 +151,92 @@ fn compute_shaders_differ_for_the_right_cause() {
         ("while (i[0] == i[0]) {} o[0] = 1u;", "o[0] = 1u;", "not-judged"),
     ] {
         assert_eq!(Pair::compute(old, new).finding(&[]), expected, "{old} against {new}");
+    }
+}
+
+#[test]
+fn what_bounds_an_undefined_value_must_stay() {
+    let shift = "(i[0] >> (30u + (i[1] & 15u)))";
+    let field = "bitfieldExtract(i[0], int(i[1] & 63u), 2)";
+    let shuffle = "subgroupShuffle(i[0] & 3u, i[1])";
+    let converted = "uint(min(float(int(i[0])), 3.0))";
+    let table = "uint table[4] = uint[](5u, 6u, 7u, 9u);";
+    let pair = |value: &str, bodies: [&str; 2]| {
+        let [old, new] = bodies.map(|body| format!("{table} uint u = {value}; o[0] = {body};"));
+        Pair::compute(&old, &new).finding(&[])
+    };
+    for value in [shift, field, shuffle, converted] {
+        assert_eq!(pair(value, ["min(u, 3u)", "u"]), "unbounded", "{value}");
+    }
+    for (old, new, expected) in [
+        ("(u & 255u) * 4u + i[2]", "u * 4u + i[2]", "unbounded"),
+        ("u % 4u", "u", "unbounded"),
+        ("uint(clamp(int(u), -1, 3))", "uint(min(int(u), 3))", "unbounded"),
+        ("table[min(u, 3u)]", "table[u]", "undefined-behaviour"),
+        ("u", "min(u, 3u)", "same"),
+        ("min(u, 3u)", "u & 3u", "same"),
+        ("min(u, 3u)", "mix(3u, u, u < 3u)", "same"),
+        ("u & 255u", "u - (u >> 8 << 8)", "same"),
+        ("table[u & 3u]", "table[u - (u >> 2 << 2)]", "same"),
+    ] {
+        assert_eq!(pair(shift, [old, new]), expected, "{old} against {new}");
+    }
+}
+
+#[test]
+fn arrays_of_built_in_blocks_are_the_same_as_themselves() {
+    for name in ["self-different.tesc", "self-different.mesh", "self-different-spec.spvasm"] {
+        assert_eq!(Pair::changed(&format!("tests/stages/{name}"), "", "").finding(&[]), "same");
+    }
+    for wrong in ["colour[0]", "gl_in[1].gl_Position", "vec4(gl_in[0].gl_PointSize)"] {
+        let pair = Pair::changed("tests/stages/blind.tese", "gl_in[0].gl_Position", wrong);
+        assert_eq!(pair.finding(&[]), "value", "{wrong}");
+    }
+}
+
+#[test]
+fn a_change_is_caught_in_every_stage() {
+    for (name, from, to, place) in [
+        ("camera_rays.rgen", "1.0 + radiance", "2.0 + radiance", "OpImageWrite"),
+        ("camera_rays.rgen", "0.001", "0.002", "OpTraceRayKHR"),
+        ("occlusion_nv.rgen", "open = 0.0", "open = 1.0", "OpTraceNV"),
+        ("occlusion_nv.rgen", "sum += open", "sum += 0.0", "OpImageWrite"),
+        ("sphere.rint", "/ sphere.w;", "* sphere.w;", "OpReportIntersectionKHR"),
+        ("cutout.rahit", "1.0 - alpha", "1.0 - alpha * weights.x", ""),
+        ("cutout.rahit", "ignoreIntersectionEXT", "terminateRayEXT", "effect 1"),
+        ("lit_surface.rchit", "uv = weights", "uv = weights.yx", "OpExecuteCallableKHR"),
+        ("lit_surface.rchit", "!isShadowed", "false", "output IncomingRayPayloadKHR [0]"),
+        ("sky.rmiss", "bounces |=", "bounces =", "output IncomingRayPayloadKHR [6]"),
+        ("checkers.rcall", "& 1]", "& 0]", "output IncomingCallableDataKHR [2]"),
+        ("shadow_query.frag", "% 2 == 0", "% 2 == 1", "effect"),
+        ("shadow_query.frag", "* softness", "+ softness", "output location 0"),
+        ("meshlet_cull.task", "] = meshlet;", "] = 0u;", "store to TaskPayloadWorkgroupEXT"),
+        ("meshlet_cull.task", "(count, 1u, 1u)", "(1u, count, 1u)", "OpEmitMeshTasksEXT"),
+        ("meshlet.mesh", "meshlet.x + lane", "meshlet.y + lane", "output Position"),
+        ("meshlet.mesh", ">> 16", ">> 17", "output PrimitiveTriangleIndicesEXT"),
+        ("grass_nv.task", "* 0.5", "* 0.25", "output Output [3]"),
+        ("grass_nv.mesh", "0.3 + 0.7", "0.2 + 0.7", "output location 0"),
+        ("terrain_levels.tesc", "+ 1) % 4", "+ 2) % 4", "output TessLevelOuter"),
+        ("terrain_levels.tesc", "gl_in[gl_InvocationID]", "gl_in[0]", "output Position"),
+    ] {
+        let report = Pair::changed(&format!("corpus/stages/{name}"), from, to).report(&[]);
+        let found = report["difference"]["place"].as_str();
+        assert!(found.is_some_and(|found| found.starts_with(place)), "{name}, {to}: {report}");
+    }
+}
+
+#[test]
+fn debug_builds_are_the_same_as_plain_ones() {
+    let scratch = Scratch::new();
+    for name in ["packing/gbuffer_read.frag", "stages/lit_surface.rchit", "stages/meshlet.mesh"] {
+        let source = repository("corpus").join(name);
+        let options = ["-gVS", "--target-env", "vulkan1.2", "-o", "debug.spv"];
+        scratch.run("glslang", &[&options[..], &[source.to_str().unwrap()]].concat()).succeeds();
+        scratch.run("spirv-opt", &["-O", "debug.spv", "-o", "both.spv"]).succeeds();
+        scratch.compile_file(&source, "plain.spv");
+        scratch.satura(&["check", "plain.spv", "debug.spv", "--float", "exact"]).succeeds();
+        scratch.run("spirv-opt", &["--strip-nonsemantic", "both.spv", "-o", "bare.spv"]).succeeds();
+        scratch.satura(&["check", "both.spv", "bare.spv", "--float", "exact"]).succeeds();
     }
 }
 

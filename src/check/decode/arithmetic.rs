@@ -22,6 +22,10 @@ impl Decoder<'_> {
         if operands.is_empty() || result.count == 0 || operands.iter().any(|span| span.count == 0) {
             return Ok(false);
         }
+        // Such as a cooperative matrix.
+        if result.ty.kind == Kind::Handle && inst.op != Op::Select {
+            return Ok(false);
+        }
         self.latitude = self.latitude_for(inst, operands[0].ty, result.ty);
         let value = match glsl {
             Some(op) => self.extended(inst, op, result, &operands)?,
@@ -171,6 +175,11 @@ impl Decoder<'_> {
         let kind = if is_reduction { inst.word(1) } else { 0 };
         let lanes = lanes.iter().map(|lane| lane.start).collect();
         self.emit(Step::Exchange { signature: mix(inst.op as u64, kind.into()), lanes });
+        if within(Op::GroupNonUniformShuffle, Op::GroupNonUniformShuffleDown) {
+            self.copy(result, value)?;
+            self.emit(Step::Shuffled(result));
+            return Ok(Some(result));
+        }
         let op = match inst.op {
             _ if kind > GroupOperation::InclusiveScan as u32 => return Ok(Some(value)),
             Op::GroupNonUniformIAdd => Op::IAdd,

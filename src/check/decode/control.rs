@@ -140,6 +140,10 @@ impl<'a> Decoder<'a> {
                 Step::Return
             }
             Op::Kill | Op::TerminateInvocation => Step::Discard,
+            Op::IgnoreIntersectionKHR | Op::TerminateRayKHR | Op::EmitMeshTasksEXT => {
+                self.unmodelled(inst)?;
+                Step::Finish
+            }
             Op::Unreachable => Step::Unreachable,
             _ => return Err(Unsupported::Instruction(inst.op)),
         };

@@ -1,13 +1,13 @@
 //! Types, constants and global variables.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
-use super::types::{Layout, Shape};
+use super::types::Layout;
 use super::{Decoded, Decoder, Unsupported};
 use crate::check::cell::Cell;
 use crate::check::inputs::specialize;
-use crate::check::place::{Address, Place, Region, SLOT_BYTES};
-use crate::check::program::{Output, Span};
+use crate::check::place::{Address, Place, Region};
+use crate::check::program::{Sharing, Span};
 use crate::check::run::fold;
 use crate::spirv::{Id, Inst, Module, Op};
 
@@ -81,75 +81,39 @@ impl Decoder<'_> {
         let (storage, pointee) = self.pointer_type(inst.ty)?;
         if self.is_local(inst.ty) {
             let contents = self.variable(inst)?;
-            if storage == Some(StorageClass::Output) {
-                self.output(inst.id, pointee, contents)?;
-            }
-            return Ok(());
+            return self.connect(inst, pointee, contents);
         }
         let decorations = &self.types.decorations;
         let get = |decoration| decorations.get(inst.id, None, decoration).unwrap_or(0);
         let (set, binding) = (get(Decoration::DescriptorSet), get(Decoration::Binding));
-        let block = self.types.part(pointee, 0).map_or(pointee, |(element, _)| element);
-        let is_buffer =
-            [pointee, block].map(|ty| decorations.has(ty, None, Decoration::BufferBlock));
+        let is_buffer = decorations.has(self.types.element(pointee), None, Decoration::BufferBlock);
         let region = match storage {
-            Some(StorageClass::Input) => self.interface(inst.id, pointee, 0),
+            Some(StorageClass::Input) => self.input_region(inst.id, pointee),
             Some(StorageClass::PushConstant) => Region::PushConstants,
             Some(StorageClass::Workgroup) => Region::Shared(self.shared_number(inst.id)),
-            Some(StorageClass::Uniform | StorageClass::UniformConstant)
-                if is_buffer == [false; 2] =>
-            {
+            Some(StorageClass::Uniform | StorageClass::UniformConstant) if !is_buffer => {
                 Region::Uniform { set, binding }
             }
             Some(StorageClass::Uniform | StorageClass::StorageBuffer) => {
                 Region::Storage { set, binding }
             }
-            _ => return Err(Unsupported::Instruction(inst.op)),
+            _ => Region::Passed(inst.word(0)),
         };
         let mut layout = Layout::new(storage);
+        // A task's invocations write its payload together, and a reported hit shortens the ray.
+        let changes = match self.stage() {
+            Some(ExecutionModel::TaskEXT) => storage == Some(StorageClass::TaskPayloadWorkgroupEXT),
+            Some(ExecutionModel::IntersectionKHR) => {
+                region == Region::BuiltIn(BuiltIn::RayTmaxKHR as u32)
+            }
+            _ => false,
+        };
+        if changes {
+            layout.sharing = Sharing::Invocations;
+        }
         layout.sharing = layout.sharing.max(decorations.sharing(inst.id, None));
         self.fix_pointer(inst, Cell { place: Place::of(region), ..Cell::new(0) })?;
         self.values.entry(inst.id).and_modify(|value| value.layout = Some(layout));
-        Ok(())
-    }
-
-    /// What an input or output variable, or else its member, is known as outside.
-    fn interface(&self, variable: Id, ty: Id, member: u32) -> Region {
-        let decorations = &self.types.decorations;
-        let get = |decoration| {
-            let own = decorations.get(variable, None, decoration);
-            own.or_else(|| decorations.get(ty, Some(member), decoration))
-        };
-        let number = |decoration| get(decoration).unwrap_or(0);
-        let component = number(Decoration::Component) | number(Decoration::Index) << 2;
-        let location = Region::Location { location: number(Decoration::Location), component };
-        get(Decoration::BuiltIn).map_or(location, Region::BuiltIn)
-    }
-
-    fn output(&mut self, variable: Id, ty: Id, contents: Span) -> Decoded {
-        // Every entry point lists its outputs, and those of others may share their locations.
-        if !self.request.entry.ids().any(|id| id == variable) {
-            return Ok(());
-        }
-        let parts = match &self.types.get(ty).shape {
-            Shape::Struct(members) => members.clone(),
-            _ => vec![(ty, 0)],
-        };
-        let (mut previous, mut slot) = (None, 0);
-        for (member, (part, first)) in (0..).zip(parts) {
-            let place = Place::of(self.interface(variable, ty, member));
-            if previous.replace(place) != Some(place) {
-                slot = 0;
-            }
-            let is_invariant = [(variable, None), (ty, Some(member))]
-                .iter()
-                .any(|&(id, member)| self.types.decorations.has(id, member, Decoration::Invariant));
-            for (register, field) in (contents.start + first..).zip(self.fields(part, None)?) {
-                let address = Address { place, offset: slot * SLOT_BYTES };
-                self.program.outputs.push(Output { address, register, ty: field.ty, is_invariant });
-                slot += 1;
-            }
-        }
         Ok(())
     }
 

@@ -54,8 +54,12 @@ impl Decoder<'_> {
 
     /// Whether `ty` points to memory that only this invocation sees while it runs.
     pub(super) fn is_local(&self, ty: Id) -> bool {
-        use StorageClass::{Function, Output, Private};
-        matches!(self.pointer_type(ty), Ok((Some(Function | Private | Output), _)))
+        use StorageClass::*;
+        let Ok((Some(storage), _)) = self.pointer_type(ty) else { return false };
+        matches!(storage, Function | Private | Output)
+            || matches!(storage, RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR)
+            || matches!(storage, CallableDataKHR | IncomingCallableDataKHR)
+            || matches!(storage, HitObjectAttributeNV | HitObjectAttributeEXT)
     }
 
     /// Makes the result of `inst` a pointer that is known before the program starts.

@@ -6,6 +6,7 @@ mod control;
 mod decorations;
 mod globals;
 mod glsl;
+mod interface;
 mod memory;
 mod modes;
 mod opaque;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 use self::types::{Layout, Types};
 use super::cell::{Cell, Marks, Scalar};
 use super::limits::Limits;
+use super::place::Place;
 use super::program::{Program, Register, Span, Step};
 use crate::assume::Assumptions;
 use crate::spirv::{Id, Inst, Module, Op};
@@ -69,6 +71,8 @@ struct Decoder<'a> {
     imports: FxHashMap<Id, String>,
     /// The latitude of undecorated operations on 16, 32 and 64 bits.
     default_latitude: [Marks; 3],
+    /// How many scalars each output has so far.
+    slots: FxHashMap<Place, u64>,
     /// The opcode and the latitude of the instruction at hand.
     op: Op,
     latitude: Marks,
@@ -107,6 +111,7 @@ fn with_globals(request: Request<'_>) -> Decoded<Decoder<'_>> {
         },
         imports: imports.map(|inst| (inst.id, inst.string(0))).collect(),
         default_latitude: [Marks::NONE; 3],
+        slots: FxHashMap::default(),
         op: Op::Nop,
         latitude: Marks::NONE,
         reserved: 0,

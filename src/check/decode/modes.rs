@@ -1,6 +1,6 @@
 //! Execution modes, and the latitude that they and decorations give to floats.
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, FPFastMathMode};
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode};
 
 use super::Decoder;
 use crate::check::cell::{Marks, Scalar};
@@ -13,6 +13,7 @@ impl Decoder<'_> {
         let modes = module.preamble.iter().filter(|inst| {
             matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId) && inst.word(0) == function
         });
+        let is_patch = self.stage() == Some(ExecutionModel::TessellationControl);
         let slot = |width: u32| (width as usize / 32).min(2);
         let mut usual = [Marks::ROUNDED | Marks::LAX; 3];
         let mut declared = None;
@@ -21,6 +22,10 @@ impl Decoder<'_> {
             match ExecutionMode::from_u32(mode.word(1)) {
                 Some(ExecutionMode::LocalSize) => {
                     self.program.workgroup_size = [2, 3, 4].map(|index| mode.word(index));
+                }
+                Some(ExecutionMode::Invocations) => self.program.workgroup_size[0] = mode.word(2),
+                Some(ExecutionMode::OutputVertices) if is_patch => {
+                    self.program.workgroup_size[0] = mode.word(2);
                 }
                 Some(ExecutionMode::LocalSizeId) => {
                     self.program.workgroup_size = [2, 3, 4].map(known)

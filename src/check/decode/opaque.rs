@@ -1,7 +1,8 @@
 //! The instructions that are not modelled.
 
 use super::{Decoded, Decoder, Unsupported};
-use crate::check::cell::Scalar;
+use crate::check::cell::{Kind, Scalar};
+use crate::check::place::Region;
 use crate::check::program::{Opaque, Operation, Register, Span, Step};
 use crate::check::random::mix;
 use crate::spirv::{Id, Inst, Op, Operand};
@@ -9,14 +10,18 @@ use crate::spirv::{Id, Inst, Op, Operand};
 impl Decoder<'_> {
     /// Decodes an instruction as an effect, or as some function of its operands.
     pub(super) fn unmodelled(&mut self, inst: &Inst) -> Decoded {
-        let step = match inst.op {
-            Op::DemoteToHelperInvocation => Step::Demote,
-            Op::IsHelperInvocationEXT => Step::IsHelper(self.scalar(inst.id)?),
-            Op::AssumeTrueKHR => return Ok(()),
-            Op::Nop => Step::Opaque(Box::new(self.opaque(&self.with_guessed_result(inst))?)),
-            _ => Step::Opaque(Box::new(self.opaque(inst)?)),
-        };
-        self.emit(step);
+        match inst.op {
+            Op::DemoteToHelperInvocation => self.emit(Step::Demote),
+            Op::IsHelperInvocationEXT => self.emit(Step::IsHelper(self.scalar(inst.id)?)),
+            Op::AssumeTrueKHR => {}
+            Op::Nop => self.opaque(&self.with_guessed_result(inst))?,
+            _ => self.opaque(inst)?,
+        }
+        match inst.op {
+            Op::ControlBarrier if self.shares_outputs() => self.emit(Step::ShareOutputs),
+            Op::IgnoreIntersectionNV | Op::TerminateRayNV => self.emit(Step::Finish),
+            _ => {}
+        }
         Ok(())
     }
 
@@ -29,28 +34,54 @@ impl Decoder<'_> {
         Inst { ty, id, operands: inst.operands[2..].into(), ..inst.clone() }
     }
 
-    fn opaque(&mut self, inst: &Inst) -> Decoded<Opaque> {
+    /// A local variable that is an operand, such as a payload or a ray query, stands for its
+    /// contents. An effect may change them.
+    fn opaque(&mut self, inst: &Inst) -> Decoded {
         let mut signature = inst.foreign_opcode.map_or(inst.op as u64, u64::from);
-        let mut operands = Vec::new();
-        for &operand in &inst.operands {
+        let (mut operands, mut results, mut lent) = (Vec::new(), Vec::new(), Vec::new());
+        if inst.ty != 0 {
+            let span = self.result(inst)?;
+            results = self.scalars(span, inst.ty)?;
+        }
+        let is_effect = results.is_empty()
+            || matches!(inst.op, Op::ReportIntersectionKHR | Op::RayQueryProceedKHR);
+        let implied = self.implied_operands(inst).into_iter().map(Operand::Id);
+        for operand in inst.operands.iter().copied().chain(implied) {
             match (operand, self.values.get(&operand.word()).copied()) {
                 (Operand::Literal(word), _) | (Operand::Unknown(word), None) => {
                     signature = mix(signature, word.into());
                 }
                 (_, Some(value)) if self.is_local(value.ty) => {
-                    return Err(Unsupported::Instruction(inst.op));
+                    let (storage, ty) = self.pointer_type(value.ty)?;
+                    let contents = self.allocate_for(ty)?;
+                    if !is_effect && contents.ty.kind != Kind::Handle {
+                        return Err(Unsupported::Instruction(inst.op));
+                    }
+                    self.access(Op::Load, operand.word(), contents, false)?;
+                    operands.extend(self.scalars(contents, ty)?);
+                    let region = Region::Passed(storage.map_or(0, |storage| storage as u32));
+                    lent.push((operand.word(), region, ty, contents));
                 }
                 (_, Some(value)) => operands.extend(self.scalars(value.span, value.ty)?),
                 (_, None) => {}
             }
         }
-        let mut results = Vec::new();
-        if inst.ty != 0 {
-            let span = self.result(inst)?;
-            results = self.scalars(span, inst.ty)?;
-        }
         let operation = self.glsl(inst).map_or(Operation::Core(inst.op), Operation::Glsl);
-        Ok(Opaque { operation, signature, operands: operands.into(), results: results.into() })
+        let (operands, results) = (operands.into(), results.into());
+        self.emit(Step::Opaque(Box::new(Opaque {
+            operation,
+            is_effect,
+            signature,
+            operands,
+            results,
+        })));
+        if is_effect && inst.op != Op::ReportIntersectionKHR {
+            for (pointer, region, ty, contents) in lent {
+                self.receive(region, ty, contents)?;
+                self.access(Op::Store, pointer, contents, false)?;
+            }
+        }
+        Ok(())
     }
 
     fn scalars(&mut self, span: Span, ty: Id) -> Decoded<Vec<(Register, Scalar)>> {

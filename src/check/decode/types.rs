@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Unsupported;
 use super::decorations::Decorations;
 use crate::check::cell::{Kind, Scalar};
-use crate::check::place::SLOT_BYTES;
+use crate::check::place::{BUILT_IN_STRIDE, DESCRIPTOR_STRIDE, SLOT_BYTES};
 use crate::check::program::{Field, Sharing};
 use crate::spirv::{Id, Inst, Module, Op};
 
@@ -51,8 +51,16 @@ pub struct Layout {
 impl Layout {
     pub fn new(storage: Option<StorageClass>) -> Self {
         use StorageClass::*;
-        let is_explicit =
-            matches!(storage, Some(Uniform | StorageBuffer | PushConstant | PhysicalStorageBuffer));
+        let is_explicit = matches!(
+            storage,
+            Some(
+                Uniform
+                    | StorageBuffer
+                    | PushConstant
+                    | PhysicalStorageBuffer
+                    | ShaderRecordBufferKHR
+            )
+        );
         let sharing =
             if storage == Some(Workgroup) { Sharing::Invocations } else { Sharing::Nobody };
         Self { is_explicit, sharing, ..Self::default() }
@@ -141,6 +149,20 @@ impl Types {
         Type { shape: Shape::Struct(members), cells, scalar: self.get(inst.word(0)).scalar, depth }
     }
 
+    /// What is inside all the arrays that `ty` is, if any.
+    pub fn element(&self, mut ty: Id) -> Id {
+        while let Shape::Sequence { op: Op::TypeArray | Op::TypeRuntimeArray, element, .. } =
+            self.get(ty).shape
+        {
+            ty = element;
+        }
+        ty
+    }
+
+    pub fn is_built_in_block(&self, ty: Id) -> bool {
+        self.decorations.has(ty, Some(0), Decoration::BuiltIn)
+    }
+
     /// The type and first cell of part `index` of a composite.
     pub fn part(&self, ty: Id, index: u32) -> Option<(Id, u32)> {
         match &self.get(ty).shape {
@@ -163,12 +185,17 @@ impl Types {
             is_row_major: get(Decoration::RowMajor).is_some(),
         };
         let declared = get(Decoration::Offset).filter(|_| outer.is_explicit);
-        Some((member, declared.map_or(u64::from(first_cell) * SLOT_BYTES, u64::from), layout))
+        let built_in = get(Decoration::BuiltIn).map(|number| u64::from(number) * BUILT_IN_STRIDE);
+        let offset = built_in.or(declared.map(u64::from));
+        Some((member, offset.unwrap_or(u64::from(first_cell) * SLOT_BYTES), layout))
     }
 
     /// The bytes between the elements of a sequence in outside memory.
     pub fn stride(&self, ty: Id, layout: Layout) -> u64 {
         let &Shape::Sequence { op, element, .. } = &self.get(ty).shape else { return 0 };
+        if self.is_built_in_block(element) {
+            return DESCRIPTOR_STRIDE;
+        }
         let element = self.get(element);
         match (op, layout.is_row_major) {
             _ if !layout.is_explicit => u64::from(element.cells) * SLOT_BYTES,
@@ -189,7 +216,12 @@ impl Types {
             &Shape::Sequence { element, count, .. } => {
                 let stride = self.stride(ty, layout);
                 for index in 0..u64::from(count) {
-                    self.fields(element, offset.wrapping_add(index * stride), layout, fields);
+                    self.fields(
+                        element,
+                        offset.wrapping_add(index.wrapping_mul(stride)),
+                        layout,
+                        fields,
+                    );
                 }
             }
             Shape::Struct(members) => {

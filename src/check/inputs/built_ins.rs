@@ -47,6 +47,8 @@ impl Inputs<'_> {
             SubgroupLocalInvocationId => flat() % subgroup_size,
             SubgroupId => flat() / subgroup_size,
             NumSubgroups => (size(0) * size(1)).wrapping_mul(size(2)).div_ceil(subgroup_size),
+            LaunchIdKHR => self.index(name, lane, 1 << 15),
+            LaunchSizeKHR => self.index(LaunchIdKHR, lane, 1 << 15) + 1 + random % 64,
             HelperInvocation => 0,
             InvocationId => self.index(name, lane, size(0)),
             SampleId | ViewIndex => self.index(name, lane, 4),

@@ -88,6 +88,10 @@ impl<'a> Inputs<'a> {
         let name = u64::from(address.place.0) << 32 | u64::from(era);
         let name = mix(name, address.offset);
         let cell = match region {
+            Region::Passed(_) => {
+                let cell = self.datum(name, ty);
+                return Cell { marks: cell.marks | Marks::RECEIVED, ..cell };
+            }
             _ if ty.kind == Kind::Handle => return Cell::new(address.place.handle(address.offset)),
             Region::BuiltIn(number) => match BuiltIn::from_u32(number) {
                 Some(which) => self.built_in(which, address.offset / SLOT_BYTES, ty, name),

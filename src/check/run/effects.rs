@@ -3,10 +3,10 @@
 use rspirv::spirv::BuiltIn;
 
 use super::float::{greater, lesser};
-use super::{Event, Run, Site, Stop, opaque};
+use super::{Event, Run, Site, Stop, opaque, undefined};
 use crate::check::cell::{Cell, Marks, Scalar};
 use crate::check::place::{Address, Region};
-use crate::check::program::{Access, Atomic, Opaque, Register, Sharing};
+use crate::check::program::{Access, Atomic, Opaque, Register, Sharing, Span};
 use crate::check::random::mix;
 use crate::spirv::Op;
 
@@ -42,8 +42,7 @@ impl Run<'_> {
         let pointer = self.machine.cells[access.pointer as usize];
         self.machine.trace.steps += access.fields.len() as u64;
         for (register, field) in (access.value as usize..).zip(&access.fields) {
-            let offset = pointer.bits.wrapping_add(field.offset);
-            let address = Address { place: pointer.place, offset };
+            let address = Address::new(pointer.place, pointer.bits.wrapping_add(field.offset));
             if access.sharing == Sharing::Volatile {
                 self.machine.trace.way |= pointer.marks.inherited();
                 self.record(Site::Access(Op::Load, address), Scalar::BOOL, Cell::UNDEFINED);
@@ -102,9 +101,37 @@ impl Run<'_> {
 
     pub(super) fn opaque(&mut self, step: &Opaque) {
         self.machine.trace.steps += (step.operands.len() + step.results.len()) as u64;
-        if !step.results.is_empty() {
-            return opaque::evaluate(step, &mut self.machine.cells, self.inputs, self.era.into());
+        if step.is_effect {
+            self.effect(step);
         }
+        if !step.results.is_empty() {
+            opaque::evaluate(step, &mut self.machine.cells, self.inputs, self.era.into());
+        }
+    }
+
+    /// In some runs, the lane that a shuffle names is not active.
+    pub(super) fn shuffled(&mut self, value: Span) {
+        let seed = self.inputs.random(Op::GroupNonUniformShuffle as u64);
+        if seed.is_multiple_of(8) && !self.inputs.is_alone() {
+            for cell in &mut self.machine.cells[value.range()] {
+                *cell = undefined::any_value(value.ty, mix(seed, cell.bits), Marks::NONE);
+            }
+        }
+    }
+
+    /// Shows the outputs to other invocations, and takes theirs where this one wrote nothing.
+    pub(super) fn share_outputs(&mut self) {
+        for output in &self.program.outputs {
+            let cell = self.machine.cells[output.register as usize];
+            self.record(Site::Output(output.address), output.ty, cell);
+            if cell.is_poison() {
+                let theirs = self.read(output.address, output.ty, Sharing::Invocations);
+                self.machine.cells[output.register as usize] = theirs;
+            }
+        }
+    }
+
+    fn effect(&mut self, step: &Opaque) {
         let op = step.operation.opcode();
         let site = |index| Site::Operand { op, signature: step.signature, index };
         if step.operands.is_empty() {

@@ -3,8 +3,10 @@
 use super::float::{self, DOUBLE};
 use super::integer::{self, Computed};
 use super::trace::Incidents;
+use super::undefined;
 use crate::check::cell::{Cell, Kind, Marks, Scalar, is_ordinary};
 use crate::check::program::{Lanes, Operation, Span};
+use crate::check::random::mix;
 use crate::spirv::{Glsl, Op};
 
 /// Whether [`apply`] knows this operation.
@@ -28,10 +30,9 @@ pub fn apply(step: &Lanes, cells: &mut [Cell], incidents: &mut Incidents) {
         let [a, b, c, d] = operands;
         let marks = (a.marks | b.marks | c.marks | d.marks).inherited();
         let result = if step.operation == Operation::Core(Op::Select) {
-            let chosen = if a.bits != 0 { b } else { c };
-            Cell { marks: chosen.marks | a.marks.inherited(), ..*chosen }
+            select(to, a, [b, c])
         } else if marks.has(Marks::UNDEFINED) {
-            undefined_operand(step.operation, b, incidents)
+            undefined_operand(step, operands, marks, incidents)
         } else if from.is_float() {
             of_floats(step, [a, b, c], marks, incidents)
         } else if to.is_float() {
@@ -43,35 +44,60 @@ pub fn apply(step: &Lanes, cells: &mut [Cell], incidents: &mut Incidents) {
             let is_fragile = matches!(step.operation, Operation::Core(Op::SRem | Op::SMod))
                 && (a.bits | b.bits) & from.sign_bit() != 0;
             incidents.negative_remainder |= is_fragile;
-            finish(step, computed, marks | Marks::NEGATIVE_REMAINDER.when(is_fragile), incidents)
+            let marks = marks | Marks::NEGATIVE_REMAINDER.when(is_fragile);
+            finish(step, computed, [a, b], marks, incidents)
         };
         cells[(step.result.start + lane) as usize] = result;
     }
 }
 
+fn select(ty: Scalar, condition: &Cell, arms: [&Cell; 2]) -> Cell {
+    if condition.is_undefined() {
+        return undefined::select(ty, condition, arms);
+    }
+    let chosen = arms[usize::from(condition.bits == 0)];
+    Cell { marks: chosen.marks | condition.marks.inherited(), ..*chosen }
+}
+
 /// An undefined value may be just the one that an instruction cannot take.
 #[cold]
-fn undefined_operand(operation: Operation, last: &Cell, incidents: &mut Incidents) -> Cell {
+fn undefined_operand(
+    step: &Lanes,
+    operands: [&Cell; 4],
+    marks: Marks,
+    incidents: &mut Incidents,
+) -> Cell {
     use Op::{ConvertFToS, ConvertFToU, SDiv, SMod, SRem, UDiv, UMod};
     if let Operation::Core(op @ (UDiv | UMod | SDiv | SRem | SMod | ConvertFToU | ConvertFToS)) =
-        operation
-        && (last.is_undefined() || last.bits == 0)
+        step.operation
+        && (operands[1].is_undefined() || operands[1].bits == 0)
     {
         incidents.undefined_behaviour.get_or_insert(op);
     }
-    Cell::UNDEFINED
+    undefined::apply(step, operands, marks)
 }
 
 #[inline]
-fn finish(step: &Lanes, computed: Computed<u64>, marks: Marks, incidents: &mut Incidents) -> Cell {
+fn finish(
+    step: &Lanes,
+    computed: Computed<u64>,
+    [a, b]: [&Cell; 2],
+    marks: Marks,
+    incidents: &mut Incidents,
+) -> Cell {
     match (computed, step.operation) {
         (Computed::Value(bits), _) => return Cell::marked(bits & step.result.ty.mask(), marks),
         (Computed::UndefinedBehaviour, Operation::Core(op)) => {
             incidents.undefined_behaviour.get_or_insert(op);
+            // Devices give some value for a float that does not fit, and shaders bound it.
+            if !step.operands[0].ty.is_float() {
+                return Cell::UNDEFINED;
+            }
         }
-        _ => {}
+        (Computed::UndefinedValue, _) => {}
+        _ => return Cell::UNDEFINED,
     }
-    Cell::UNDEFINED
+    undefined::any_value(step.result.ty, mix(a.bits, b.bits), marks)
 }
 
 fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut Incidents) -> Cell {
@@ -90,7 +116,7 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
         (marks | step.latitude).has(Marks::LAX) && uses_special_value(operation, operands, values);
     let mut marks = marks | step.latitude | Marks::FREE.when(is_free);
     if !to.is_float() {
-        let cell = finish(step, float::decide(operation, to, values), marks, incidents);
+        let cell = finish(step, float::decide(operation, to, values), [a, b], marks, incidents);
         let is_close = marks.has(Marks::ROUNDED)
             && !matches!(float::decide(operation, to, precise),
                 Computed::Value(bits) if bits & to.mask() == cell.bits);
@@ -113,7 +139,7 @@ fn of_floats(step: &Lanes, operands: [&Cell; 3], marks: Marks, incidents: &mut I
     if !marks.has(Marks::ROUNDED) {
         return Cell::marked(bits, marks);
     }
-    Cell { precise: shadow(step, precise, value), ..Cell::marked(bits, marks | Marks::SHADOWED) }
+    Cell::marked(bits, marks).shadowed(shadow(step, precise, value))
 }
 
 /// The result of `step` in double precision, beside its own result `value`.
@@ -149,6 +175,7 @@ pub fn bitcast(to: Span, from: Span, cells: &mut [Cell]) {
         let first = lane * to_width;
         let mut result = cells[(from.start + first / from_width) as usize];
         if to_width == from_width {
+            result.marks = result.marks.without(Marks::SOME_VALUE.when(to.ty.is_float()));
             let is_punned = from.ty.is_float() || result.marks.has(Marks::FLOAT_BITS);
             result.marks = result.marks.without(Marks::FLOAT_BITS)
                 | Marks::FLOAT_BITS.when(is_punned && !to.ty.is_float())

@@ -12,8 +12,8 @@ struct Chunk {
     marks: [Marks; 8],
     /// When each byte was written, or zero.
     eras: [u32; 8],
-    /// The double-precision value of the float that starts at each even byte.
-    precise: [f64; 4],
+    /// [`Cell::aside`] of the float that starts at each even byte.
+    asides: [[u64; 2]; 4],
 }
 
 #[derive(Default)]
@@ -37,8 +37,8 @@ impl Memory {
     pub fn write(&mut self, address: Address, ty: Scalar, cell: &Cell, era: u32) {
         let (key, range) = locate(address, ty);
         let chunk = self.chunks.entry(key).or_default();
-        chunk.precise[range.start / 2] = cell.precise;
-        chunk.marks[range.clone()].fill(cell.marks);
+        chunk.asides[range.start / 2] = cell.aside;
+        chunk.marks[range.clone()].fill(cell.marks.without(Marks::SOME_VALUE));
         chunk.eras[range.clone()].fill(era);
         chunk.bytes[range.clone()].copy_from_slice(&cell.bits.to_le_bytes()[..range.len()]);
     }
@@ -62,7 +62,7 @@ impl Memory {
             cell.marks |= chunk.marks[at];
         }
         cell.bits = u64::from_le_bytes(bytes) & ty.mask();
-        cell.precise = chunk.precise[range.start / 2];
+        cell.aside = chunk.asides[range.start / 2];
         cell
     }
 }

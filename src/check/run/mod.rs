@@ -7,6 +7,7 @@ mod lanes;
 mod memory;
 mod opaque;
 mod trace;
+mod undefined;
 
 pub use self::lanes::is_lanewise;
 use self::memory::Memory;
@@ -96,7 +97,8 @@ impl Machine {
         for output in &program.outputs {
             let (mut cell, mut way) = (self.cells[output.register as usize], self.trace.way);
             if output.is_invariant {
-                cell.marks = cell.marks & (Marks::UNDEFINED | Marks::NEGATIVE_REMAINDER);
+                cell.marks =
+                    cell.marks & (Marks::UNDEFINED | Marks::SOME_VALUE | Marks::NEGATIVE_REMAINDER);
                 way = Marks::NONE;
             }
             let site = Site::Output(output.address);
@@ -134,8 +136,16 @@ impl Run<'_> {
                     let (base, cell) = (cells[base as usize], cells[index.start as usize]);
                     let at = index.ty.signed(cell.bits) as u64;
                     let is_outside = count.is_some_and(|count| at >= count.into());
-                    let marks =
+                    let mut marks =
                         base.marks | cell.marks.inherited() | Marks::UNDEFINED.when(is_outside);
+                    if marks.has(Marks::UNDEFINED) {
+                        let is_inside = !is_outside && !base.is_poison() && !cell.is_poison();
+                        marks =
+                            marks.without(Marks::SOME_VALUE) | Marks::SOME_VALUE.when(is_inside);
+                        trace.incidents.doubtful_load |= is_inside
+                            && count
+                                .is_some_and(|count| !undefined::is_below(index.ty, &cell, count));
+                    }
                     let bits = base.bits.wrapping_add(at.wrapping_mul(stride));
                     cells[to as usize] = Cell { bits, marks, ..base };
                 }
@@ -150,6 +160,8 @@ impl Run<'_> {
                 Step::Atomic(ref atomic) => self.atomic(atomic)?,
                 Step::Opaque(ref opaque) => self.opaque(opaque),
                 Step::Exchange { signature, ref lanes } => self.exchange(signature, lanes),
+                Step::Shuffled(value) => self.shuffled(value),
+                Step::ShareOutputs => self.share_outputs(),
                 Step::Enter(_) if trace.steps > limit => return Err(Stop::Early(End::OutOfSteps)),
                 Step::Enter(block) => entered[block as usize] = true,
                 Step::Jump(target) => next = target,
@@ -167,6 +179,7 @@ impl Run<'_> {
                     Some(caller) => next = caller,
                     None => return Ok(()),
                 },
+                Step::Finish => return Ok(()),
                 Step::Discard => {
                     self.record(Site::Discard, Scalar::BOOL, Cell::new(1));
                     return Err(Stop::Discarded);
@@ -205,7 +218,9 @@ impl Run<'_> {
     fn load_local(&mut self, to: Span, pointer: Register) {
         let pointer = self.machine.cells[pointer as usize];
         let Some(from) = self.local(&pointer, to) else {
-            self.machine.trace.incidents.undefined_behaviour.get_or_insert(Op::Load);
+            if !pointer.marks.has(Marks::SOME_VALUE) {
+                self.machine.trace.incidents.undefined_behaviour.get_or_insert(Op::Load);
+            }
             return self.machine.cells[to.range()].fill(Cell::UNDEFINED);
         };
         let cells = &mut self.machine.cells;

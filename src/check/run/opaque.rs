@@ -15,7 +15,7 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
     let op = step.operation.opcode();
     let is_derivative = is_between(op, Op::DPdx, Op::FwidthCoarse);
     let is_image = is_between(op, Op::ImageSampleImplicitLod, Op::ImageRead);
-    let sees_writes = matches!(op, Op::ImageRead | Op::ImageSparseRead);
+    let sees_writes = step.is_effect || matches!(op, Op::ImageRead | Op::ImageSparseRead);
     let seed = mix(step.signature, if sees_writes { era } else { 0 });
     match (op, &*step.operands, &*step.results) {
         (Op::SampledImage, &[(image, _), (sampler, _)], &[(result, _)]) => {
@@ -35,7 +35,8 @@ pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64
         let operands = operands.iter().map(|&(register, ty)| (&cells[register as usize], ty));
         Summary::of(operands, seed, is_image)
     };
-    let whole = summarize(if is_derivative { &[] } else { &step.operands }, cells);
+    let whole =
+        summarize(if is_derivative || step.is_effect { &[] } else { &step.operands }, cells);
     for (lane, &(register, ty)) in step.results.iter().enumerate() {
         // A derivative keeps the lanes of its value apart.
         let own = step.operands.get(lane..=lane).filter(|_| is_derivative);
@@ -108,12 +109,11 @@ impl Summary {
         let [position, precise] = self.position;
         let value = function(position);
         let marks = self.marks | Marks::COMPUTED_NAN.when(value.is_nan());
-        let mut cell = Cell::marked(ty.encode(value), marks);
-        if marks.has(Marks::ROUNDED) {
-            cell.marks |= Marks::SHADOWED;
-            cell.precise = if precise == position { value } else { function(precise) };
+        let cell = Cell::marked(ty.encode(value), marks);
+        if !marks.has(Marks::ROUNDED) {
+            return cell;
         }
-        cell
+        cell.shadowed(if precise == position { value } else { function(precise) })
     }
 
     /// An integer, a boolean or a pointer, which changes in steps as the position moves.
@@ -128,6 +128,7 @@ impl Summary {
             Op::GroupNonUniformBallotBitCount
             | Op::GroupNonUniformBallotFindLSB
             | Op::GroupNonUniformBallotFindMSB => Cell::new(random % 32),
+            Op::RayQueryGetIntersectionTypeKHR => Cell::new(random % 3),
             Op::ArrayLength => Cell::new(1 + random % 64),
             _ => inputs.datum(random, ty),
         };

@@ -56,6 +56,8 @@ pub enum End {
 pub struct Incidents {
     /// The first instruction whose behaviour was undefined. Its result is an undefined value.
     pub undefined_behaviour: Option<Op>,
+    /// A load's index was undefined and might have been out of range, but was not.
+    pub doubtful_load: bool,
     pub negative_remainder: bool,
     /// A comparison or conversion would have gone the other way in double precision.
     pub close_call: bool,

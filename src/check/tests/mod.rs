@@ -4,6 +4,7 @@
 
 mod device;
 mod generate;
+mod identity;
 #[path = "../../../tests/main/lavapipe.rs"]
 mod lavapipe;
 mod mutation;

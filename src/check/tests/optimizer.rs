@@ -3,15 +3,18 @@
 //! `SATURA_GENERATED=N` makes a long run, from `SATURA_SEED` on.
 
 use std::collections::BTreeSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::generate::{Audience, generate};
 use super::shrink::shrink;
-use super::{listing, load, repository, setting, validate};
+use super::{bytes_of, listing, load, repository, setting, validate};
 use crate::check::{Cause, Settings, Verdict, check};
 use crate::files;
-use crate::optimize::{FloatMode, Optimizer, Options};
+use crate::optimize::{Error, FloatMode, Optimizer, Options};
+use crate::panics::catch_panic;
+use crate::research::Source;
+use crate::research::explain::explain;
 use crate::spirv::Module;
+use crate::survey::Survey;
 use crate::target::Target;
 
 const TARGETS: [&str; 5] = ["rdna2", "gcn5", "rdna3", "rdna4", "generic"];
@@ -55,9 +58,10 @@ impl Trial {
 
     fn run(&self, module: &Module) -> Outcome {
         let before = module.write();
-        let result = catch_unwind(AssertUnwindSafe(|| self.optimizer.optimize_spirv(&before)));
-        let result = result.map_err(|_| (Fault::Panic, String::new()))?;
-        let (after, report) = result.map_err(|error| (Fault::Refused, error.to_string()))?;
+        let (after, report) = self.optimizer.optimize_spirv(&before).map_err(|error| {
+            let is_panic = matches!(error, Error::Internal(_));
+            (if is_panic { Fault::Panic } else { Fault::Refused }, error.to_string())
+        })?;
         let fault = |fault, text: String| {
             Err((fault, format!("{text}\n{:?}\nafter:\n{}", report.rules, listing(&after))))
         };
@@ -131,11 +135,30 @@ fn generated_shaders_keep_their_meaning() {
 #[test]
 fn shaders_that_once_failed_keep_their_meaning() {
     // A matrix chain under `--without bfe`, and a select that hides a phi's undefined input.
-    for seed in [52619, 85773] {
-        let trial = Trial::new(seed, &Options::default(), true);
-        let outcome = trial.run(&generate(seed, Audience::Optimizer));
-        assert!(matches!(outcome, Ok(Some(_))), "seed {seed}: {outcome:?}");
+    for (name, seed) in [("lowered-matrix-chain", 52619), ("undefined-phi-input", 85773)] {
+        let path = repository(&format!("tests/generated/{name}.spv"));
+        let outcome = Trial::new(seed, &Options::default(), true).run(&load(&path));
+        assert!(matches!(outcome, Ok(Some(_))), "{name}: {outcome:?}");
     }
+}
+
+#[test]
+fn generated_shaders_are_explained_and_surveyed() {
+    let (first, count) = (setting("SATURA_SEED", 0), setting("SATURA_GENERATED", QUICK_RUN) / 4);
+    let (options, file) = (Options::default(), tempfile::NamedTempFile::new().unwrap());
+    let (mut changes, mut rows) = (0, 0);
+    for seed in first..first + count {
+        let bytes = bytes_of(&generate(seed, Audience::Optimizer).write());
+        std::fs::write(&file, &bytes).unwrap();
+        let studied = catch_panic(|| {
+            let explanation = explain(&Source::read(file.path()).unwrap(), &options).unwrap();
+            (explanation, Survey::of_spirv(&bytes, &options.assumptions).unwrap())
+        });
+        let (explanation, survey) = studied.unwrap_or_else(|panic| panic!("seed {seed}: {panic}"));
+        changes += explanation.stages.iter().map(|stage| stage.changes.len() as u64).sum::<u64>();
+        rows += survey.functions.iter().map(|(_, rows)| rows.len() as u64).sum::<u64>();
+    }
+    assert!(changes >= count && rows >= count, "{changes} changes and {rows} rows");
 }
 
 /// Most of these are invalid, so only a panic or a hang is a fault.
@@ -165,12 +188,15 @@ fn damaged_modules_are_optimized_checked_or_refused() {
         }
         let Ok(damaged) = Module::read(&words) else { continue };
         readable += 1;
-        let survives = catch_unwind(AssertUnwindSafe(|| {
+        let checked = catch_panic(|| {
             check(original, &damaged, &settings);
             check(&damaged, original, &settings);
-            optimizer.optimize_spirv(&words).is_ok()
-        }));
-        assert!(survives.is_ok(), "seed {seed}");
+        });
+        assert!(checked.is_ok(), "seed {seed}: {checked:?}");
+        // The optimizer catches its own panics.
+        if let Err(Error::Internal(panic)) = optimizer.optimize_spirv(&words) {
+            panic!("seed {seed}: {panic}");
+        }
     }
     assert!(readable >= count / 10, "only {readable} could be read");
 }

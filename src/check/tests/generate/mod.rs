@@ -4,8 +4,10 @@
 //! bytes of binding 1.
 
 mod builder;
+mod debug;
 mod expressions;
 mod fill;
+mod hazards;
 mod shapes;
 mod statements;
 mod variables;
@@ -14,6 +16,7 @@ mod vectors;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use self::builder::{Builder, Plain, ids, literals, string};
+use self::debug::DebugInfo;
 use self::statements::{Callee, Scope};
 use self::variables::{Layout, Variable};
 use crate::check::cell::{Kind, Scalar};
@@ -45,12 +48,18 @@ struct Generator {
     invocation: Id,
     specialized: Id,
     results: u32,
+    /// A float output that is `Invariant`.
+    invariant: Option<Id>,
+    debug: Option<DebugInfo>,
+    /// What only some shaders declare.
+    capabilities: Vec<(Capability, Option<&'static str>)>,
     /// How often each of these comes up in this shader, in percent.
     floats: u32,
     odd_widths: u32,
     edges: u32,
     precise: u32,
     relaxed: u32,
+    hazards: u32,
 }
 
 pub fn generate(seed: u64, audience: Audience) -> Module {
@@ -65,6 +74,7 @@ pub fn generate(seed: u64, audience: Audience) -> Module {
         precise: percent(&[0, 0, 0, 30, 100]),
         relaxed: percent(&[0, 0, 0, 0, 0, 20]) * exotic,
         is_fragment: percent(&[0, 0, 0, exotic]) == 1,
+        hazards: percent(&[0, 15, 30, 60]) * exotic,
         glsl: code.id(),
         audience,
         random,
@@ -75,6 +85,9 @@ pub fn generate(seed: u64, audience: Audience) -> Module {
         invocation: 0,
         specialized: 0,
         results: 0,
+        invariant: None,
+        debug: None,
+        capabilities: Vec::new(),
     };
     generator.shader();
     generator.code.module
@@ -89,8 +102,15 @@ impl Generator {
         choices[self.random.usize(..choices.len())]
     }
 
+    fn needs(&mut self, capability: Capability, extension: Option<&'static str>) {
+        if !self.capabilities.contains(&(capability, extension)) {
+            self.capabilities.push((capability, extension));
+        }
+    }
+
     fn shader(&mut self) {
         let interface = self.interface();
+        self.debug = self.is_hazardous().then(|| self.debug_info());
         if self.chance(30) {
             self.private_variable();
         }
@@ -130,7 +150,14 @@ impl Generator {
         self.code.decorate(id, Decoration::Location, Some(0));
         self.code.decorate(self.invocation, Decoration::Location, Some(0));
         self.code.decorate(self.invocation, Decoration::Flat, None);
-        vec![self.invocation, id]
+        if self.is_hazardous() {
+            let (ty, zero) = (self.code.ty(Plain::FLOAT), self.code.constant(Plain::FLOAT, 0));
+            let invariant = self.code.variable(storage, ty, Some(zero));
+            self.code.decorate(invariant, Decoration::Location, Some(1));
+            self.code.decorate(invariant, Decoration::Invariant, None);
+            self.invariant = Some(invariant);
+        }
+        [self.invocation, id].into_iter().chain(self.invariant).collect()
     }
 
     fn preamble(&mut self, main: Id, interface: Vec<Id>) {
@@ -152,8 +179,18 @@ impl Generator {
         {
             put(Op::Capability, 0, literals([capability as u32]).collect());
         }
+        for &(capability, _) in &self.capabilities {
+            put(Op::Capability, 0, literals([capability as u32]).collect());
+        }
+        for extension in self.capabilities.iter().filter_map(|needed| needed.1) {
+            put(Op::Extension, 0, string(extension));
+        }
         if preserves {
             put(Op::Extension, 0, string("SPV_KHR_float_controls"));
+        }
+        if let Some(debug) = self.debug {
+            put(Op::Extension, 0, string("SPV_KHR_non_semantic_info"));
+            put(Op::ExtInstImport, debug.set, string("NonSemantic.Shader.DebugInfo.100"));
         }
         put(Op::ExtInstImport, self.glsl, string("GLSL.std.450"));
         put(Op::MemoryModel, 0, literals([0, 1]).collect());
@@ -164,6 +201,7 @@ impl Generator {
             let mode = [ExecutionMode::SignedZeroInfNanPreserve as u32, width];
             put(Op::ExecutionMode, 0, ids([main]).chain(literals(mode)).collect());
         }
+        self.code.module.preamble.extend(self.debug.as_ref().map(DebugInfo::name));
     }
 
     /// A pointer to an element of a buffer, seen as an array of `ty`.

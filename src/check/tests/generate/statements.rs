@@ -1,6 +1,6 @@
 //! Random control flow and functions.
 
-use rspirv::spirv::StorageClass;
+use rspirv::spirv::{SelectionControl, StorageClass};
 
 use super::Generator;
 use super::builder::{Plain, ids, literals};
@@ -28,6 +28,9 @@ pub struct Callee {
 impl Generator {
     pub(super) fn statements(&mut self, count: u32, depth: u32) {
         for _ in 0..count {
+            if self.is_hazardous() && self.chance(50) {
+                self.light_branch();
+            }
             match self.random.u32(..if depth == 0 { 11 } else { 20 }) {
                 0..=1 => {
                     let layout = self.layout(2);
@@ -37,6 +40,7 @@ impl Generator {
                     if let Some((pointer, ty, _)) = self.any_part() {
                         let value = self.value(ty, 2);
                         self.code.emit(Op::Store, 0, ids([pointer, value]));
+                        self.debug_value(ty, value);
                     }
                 }
                 6..=8 => self.show_something(),
@@ -81,9 +85,12 @@ impl Generator {
         }
     }
 
-    fn select_by(&mut self, condition: Id) -> [Id; 3] {
+    pub(super) fn select_by(&mut self, condition: Id) -> [Id; 3] {
         let [then, otherwise, merge] = [(); 3].map(|()| self.code.id());
-        self.code.emit(Op::SelectionMerge, 0, [Operand::Id(merge), Operand::Literal(0)]);
+        let controls = [SelectionControl::FLATTEN, SelectionControl::DONT_FLATTEN];
+        let control =
+            if self.is_hazardous() && self.chance(40) { self.pick(&controls).bits() } else { 0 };
+        self.code.emit(Op::SelectionMerge, 0, [Operand::Id(merge), Operand::Literal(control)]);
         self.code.end(Op::BranchConditional, ids([condition, then, otherwise]), then);
         [then, otherwise, merge]
     }
@@ -92,19 +99,25 @@ impl Generator {
         let (condition, ty) = (self.value(Plain::BOOL, 1), self.plain_type());
         let [_, otherwise, merge] = self.select_by(condition);
         let (has_phi, leaving) = (self.chance(35), self.random.usize(..2));
-        let mut incoming = Vec::new();
+        let (kept, mut incoming, mut kept_incoming) =
+            (self.kept_phi_kind(), Vec::new(), Vec::new());
         for (arm, following) in [otherwise, merge].into_iter().enumerate() {
             self.nested(|this| {
                 let count = this.random.u32(..3 - arm as u32);
                 this.statements(count, depth);
                 let edge = [if has_phi { this.value(ty, 1) } else { 0 }, this.code.label];
+                let kept_edge = [kept.map_or(0, |kind| this.kept_phi_input(kind)), this.code.label];
                 if this.end_arm(merge, following, arm == leaving) {
                     incoming.extend(edge);
+                    kept_incoming.extend(kept_edge);
                 }
             });
         }
-        if has_phi {
-            let phi = self.op(Op::Phi, ty, &incoming);
+        let phi = has_phi.then(|| self.op(Op::Phi, ty, &incoming));
+        if let Some(kind) = kept {
+            self.kept_phi(kind, kept_incoming);
+        }
+        if let Some(phi) = phi {
             self.show(ty, phi);
         }
     }

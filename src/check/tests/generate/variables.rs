@@ -67,6 +67,7 @@ impl Generator {
     pub(super) fn declare(&mut self, layout: Layout) -> Id {
         let (ty, storage) = (self.type_of(&layout), StorageClass::Function);
         let id = self.code.variable(storage, ty, None);
+        self.debug_declare(id);
         if !self.chance(self.edges) {
             let value = self.whole(&layout);
             self.code.emit(Op::Store, 0, ids([id, value]));
