@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
 /// The largest file that is read. The largest real shaders are under 2 MiB.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Of a file that is still being written.
+const TEMPORARY_PREFIX: &str = ".satura";
 
 /// A file or directory could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +20,12 @@ pub struct FileError {
     source: io::Error,
 }
 
+impl FileError {
+    pub(crate) fn not_a_directory(path: &Path) -> Self {
+        failed("read", path)(io::ErrorKind::NotADirectory.into())
+    }
+}
+
 fn failed<'a>(action: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> FileError + 'a {
     move |source| FileError { path: path.to_owned(), action, source }
 }
@@ -26,6 +34,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     let file = fs::File::open(path).map_err(failed("read", path))?;
     check_size(size(path)).map_err(failed("read", path))?;
     read_from(file, path)
+}
+
+/// The first bytes of a regular file that has as many. A pipe would lose them.
+pub fn head<const N: usize>(path: &Path) -> Option<[u8; N]> {
+    let (mut file, mut bytes) = (path.is_file().then(|| fs::File::open(path))?.ok()?, [0; N]);
+    file.read_exact(&mut bytes).ok().map(|()| bytes)
 }
 
 /// Reads a stream, which errors call `name`.
@@ -83,7 +97,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
         fs::create_dir_all(directory)?;
         // Opened by hand, to get the umask's permissions rather than private ones.
         let create = |name: &Path| fs::File::create_new(name);
-        let mut file = tempfile::Builder::new().prefix(".satura").make_in(directory, create)?;
+        let mut file =
+            tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(directory, create)?;
         file.write_all(bytes)?;
         if let Some(metadata) = existing {
             file.as_file().set_permissions(metadata.permissions())?;
@@ -99,21 +114,30 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// The files under `root` with one of `extensions`, relative to it and sorted.
-/// Links are followed, except those that lead back into the walk.
 pub fn walk(root: &Path, extensions: &[&str]) -> Vec<Result<PathBuf, FileError>> {
+    walk_where(root, |path| has_extension(path, extensions))
+}
+
+/// The files and dangling links under `root` that are `wanted`, relative to it and sorted.
+/// Links are followed, except those that lead back into the walk.
+pub fn walk_where(
+    root: &Path,
+    mut wanted: impl FnMut(&Path) -> bool,
+) -> Vec<Result<PathBuf, FileError>> {
     let entries = WalkDir::new(root).follow_links(true).sort_by_file_name();
     let classify = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
         Ok(entry) => {
             // macOS leaves `._name` metadata beside files that it copies.
-            let sidecar = entry.file_name().as_encoded_bytes().starts_with(b"._");
-            let wanted = entry.file_type().is_file() && has_extension(entry.path(), extensions);
+            let name = entry.file_name().to_string_lossy();
+            let is_litter = name.starts_with("._") || name.starts_with(TEMPORARY_PREFIX);
             let relative = entry.path().strip_prefix(root).ok()?;
-            (wanted && !sidecar).then(|| Ok(relative.to_owned()))
+            (entry.file_type().is_file() && !is_litter && wanted(entry.path()))
+                .then(|| Ok(relative.to_owned()))
         }
         Err(error) if error.loop_ancestor().is_some() => None,
         Err(error) => {
             let path = error.path().unwrap_or(root).to_owned();
-            let irrelevant = path.is_symlink() && !has_extension(&path, extensions);
+            let irrelevant = path.is_symlink() && !wanted(&path);
             let source = error.into_io_error().filter(|_| !irrelevant)?;
             Some(Err(failed("read", &path)(source)))
         }
@@ -143,25 +167,28 @@ pub fn portable_name(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
-/// The old and the new version of one file.
-pub struct Pair {
-    pub name: String,
-    pub old: PathBuf,
-    pub new: PathBuf,
+/// The one absolute spelling of a path, which need not exist yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let existing = path.ancestors().find_map(|ancestor| {
+        Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
+    });
+    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), &path));
+    for part in rest.components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+    }
+    resolved
 }
 
-/// Two files, or each file of the tree `old` with its namesake under `new`, which may be missing.
-pub fn pairs(old: &Path, new: &Path, extensions: &[&str]) -> Result<Vec<Pair>, FileError> {
-    let is_tree =
-        |path| fs::metadata(path).map(|found| found.is_dir()).map_err(failed("read", path));
-    let pair = |name: &Path, old, new| Pair { name: portable_name(name), old, new };
-    let name = Path::new(old.file_name().unwrap_or_default());
-    match (is_tree(old)?, is_tree(new)?) {
-        (false, false) => Ok(vec![pair(name, old.into(), new.into())]),
-        (false, true) => Ok(vec![pair(name, old.into(), new.join(name))]),
-        (true, false) => Err(failed("read", new)(io::ErrorKind::NotADirectory.into())),
-        (true, true) => (walk(old, extensions).into_iter())
-            .map(|name| name.map(|name| pair(&name, old.join(&name), new.join(&name))))
-            .collect(),
-    }
+/// Whether `path` was last written before `other`.
+pub fn is_older(path: &Path, other: &Path) -> bool {
+    let modified = |path| fs::metadata(path).and_then(|found| found.modified()).ok();
+    modified(path) < modified(other)
+}
+
+pub fn is_directory(path: &Path) -> Result<bool, FileError> {
+    fs::metadata(path).map(|found| found.is_dir()).map_err(failed("read", path))
 }

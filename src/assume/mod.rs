@@ -112,6 +112,28 @@ impl Assumptions {
         self.entries.iter().map(|entry| entry.label.as_str())
     }
 
+    /// Promises `bounds` about the input at `location`.
+    pub(crate) fn promise_input(&mut self, location: u32, bounds: &Bounds) {
+        let whole = |end: u64| end.try_into().map_or(Number::Float(end as f64), Number::Int);
+        self.entries.push(Entry {
+            label: String::new(),
+            kind: Kind::Input,
+            name: None,
+            location: Some(location),
+            binding: None,
+            offset: None,
+            component: None,
+            range: match bounds.range {
+                Range::Any => None,
+                Range::Unsigned(lo, hi) => Some([lo, hi].map(whole)),
+                Range::Signed(lo, hi) => Some([lo, hi].map(Number::Int)),
+                Range::Float(lo, hi) => Some([lo, hi].map(Number::Float)),
+            },
+            not_nan: bounds.not_nan,
+            integral: bounds.integral,
+        });
+    }
+
     /// Adds what is promised about `subject`, of type `ty`, to `bounds`, and the labels of the
     /// entries that promise it to `matched`.
     pub(crate) fn apply(

@@ -6,8 +6,9 @@ use rspirv::spirv::MAGIC_NUMBER;
 
 use crate::files;
 
-/// The files that are taken from a tree.
-pub const EXTENSIONS: &[&str] = &["spv", "sx", "wgsl"];
+/// The generator word of a module compiled here from WGSL: naga's registered number, and a version
+/// of our own. It tells an earlier run's output from a file that must not be replaced.
+pub const WGSL_GENERATOR: u32 = 28 << 16 | 0x5a7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -17,29 +18,66 @@ pub enum Format {
 }
 
 impl Format {
-    /// By extension. Without a telling one, as on standard input, by content.
+    /// By the magic number, or else by extension. Without a telling one, as on standard input, by
+    /// what the text looks like.
     pub fn of(path: &Path, bytes: &[u8]) -> Self {
-        let is = |extension| files::has_extension(path, &[extension]);
-        let has_magic = [MAGIC_NUMBER.to_le_bytes(), MAGIC_NUMBER.to_be_bytes()]
-            .iter()
-            .any(|magic| bytes.starts_with(magic));
-        if is("sx") {
-            return Self::Sx;
-        } else if is("wgsl") {
-            return Self::Wgsl;
-        } else if is("spv") || has_magic {
-            return Self::Spirv;
+        if let Some(format) = has_magic(bytes).then_some(Self::Spirv).or(Self::named_by(path)) {
+            return format;
         }
         let text = files::decode_text(bytes).unwrap_or_default();
         let mut code = text.lines().map(str::trim).filter(|line| !line.starts_with(';'));
+        let stages = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
         if code.find(|line| !line.is_empty()).is_some_and(|line| line.starts_with('(')) {
             Self::Sx
-        } else if ["@vertex", "@fragment", "@compute"].iter().any(|stage| text.contains(stage)) {
+        } else if stages.iter().any(|stage| text.contains(stage)) {
             Self::Wgsl
         } else {
             Self::Spirv
         }
     }
+
+    /// The format that the extension of `path` promises.
+    pub fn named_by(path: &Path) -> Option<Self> {
+        let mut all = [("spv", Self::Spirv), ("sx", Self::Sx), ("wgsl", Self::Wgsl)].into_iter();
+        all.find(|&(extension, _)| files::has_extension(path, &[extension])).map(|(_, found)| found)
+    }
+
+    /// The format that this one is written as, once optimized.
+    pub fn output(self) -> Self {
+        if self == Self::Wgsl { Self::Spirv } else { self }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spirv => "SPIR-V",
+            Self::Sx => ".sx text",
+            Self::Wgsl => "WGSL",
+        }
+    }
+}
+
+/// How WGSL becomes SPIR-V.
+#[derive(Clone, Debug, Default)]
+pub struct WgslOptions {
+    pub keep_y: bool,
+    pub no_bounds_checks: bool,
+    /// By name or by id. Of two for one override, the later counts.
+    pub overrides: Vec<(String, f64)>,
+}
+
+fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&MAGIC_NUMBER.to_be_bytes())
+}
+
+/// Whether a file of a tree is taken: by its extension, or as SPIR-V under any name.
+pub fn is_shader(path: &Path) -> bool {
+    Format::named_by(path).is_some() || files::head::<4>(path).is_some_and(|head| has_magic(&head))
+}
+
+/// Whether `path` is what an earlier run made of a WGSL file.
+pub fn is_from_wgsl(path: &Path) -> bool {
+    files::head::<12>(path)
+        .is_some_and(|head| has_magic(&head) && head.ends_with(&WGSL_GENERATOR.to_le_bytes()))
 }
 
 /// WGSL comes out as SPIR-V. Other files keep their names.

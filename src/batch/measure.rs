@@ -5,9 +5,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Cache, Change, Digest, Pool, PoolError, digest};
+use super::format::{Format, WgslOptions};
+use super::shader::compile;
+use super::{Cache, Change, Digest, Pair, Pool, PoolError, digest};
 use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
-use crate::files::{self, Pair};
+use crate::files;
 
 #[derive(Default, Serialize)]
 pub struct Comparison {
@@ -64,6 +66,7 @@ enum Verdict {
 
 pub struct Meter<'a> {
     pub driver: &'a Driver,
+    pub wgsl: WgslOptions,
     pub cache: Option<Cache>,
 }
 
@@ -95,21 +98,27 @@ impl Meter<'_> {
     }
 
     fn judge(&self, pair: &Pair) -> Verdict {
-        let old = match files::read(&pair.old) {
+        let old = match self.read(&pair.old) {
             Ok(bytes) => bytes,
-            Err(error) => return Verdict::Failed(error.to_string()),
+            Err(error) => return Verdict::Failed(error),
         };
         let before = match self.measure(&old) {
             Ok(statistics) => statistics,
             Err(cause @ Unmeasured::Malformed(_)) => return Verdict::Failed(at(&pair.old, cause)),
             Err(cause) => return Verdict::Skipped(at(&pair.old, cause)),
         };
-        let after = match files::read(&pair.new) {
+        let after = match self.read(&pair.new) {
             Ok(new) if new == old => Ok(before.clone()),
             Ok(new) => self.measure(&new).map_err(|cause| at(&pair.new, cause)),
-            Err(error) => Err(error.to_string()),
+            Err(error) => Err(error),
         };
         after.map_or_else(Verdict::Lost, |after| Verdict::Measured(Box::new([before, after])))
+    }
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
+        let bytes = files::read(path).map_err(|error| error.to_string())?;
+        let compiled = compile(Format::of(path, &bytes), &bytes, &self.wgsl);
+        Ok(compiled.map_err(|cause| at(path, cause))?.0.into_owned())
     }
 
     fn measure(&self, module: &[u8]) -> Result<Statistics, Unmeasured> {

@@ -2,23 +2,29 @@
 
 mod cache;
 mod change;
+mod compare;
 mod format;
 mod listing;
 mod measure;
+mod output;
 mod plan;
 mod pool;
 mod report;
 mod run;
 mod shader;
+mod tree;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
 pub use cache::{Cache, Digest, digest, hex};
 pub use change::Change;
-pub use format::Format;
+pub use compare::check_pair;
+pub use format::{Format, WgslOptions};
 pub use measure::{Comparison, Meter, driver_fingerprint};
+pub use output::write_result;
 pub use plan::{Plan, Shard};
 pub use pool::{Panicked, Pool, PoolError, Progress, catch_panic};
 pub use report::{Report, ReportFormat, Settings, Shader, Totals};
 pub use run::Finished;
 pub use shader::Pipeline;
+pub use tree::{Pair, Tree, pairs};

@@ -1,16 +1,16 @@
 //! From the inputs and output of a command line to a list of files, before anything is written.
 
 use std::fmt;
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::format::{self, EXTENSIONS};
-use crate::files::{self, FileError};
+use super::format;
+use super::tree::{self, Tree};
+use crate::files::{self, FileError, resolve};
 
 /// One file to optimize.
 #[derive(Debug)]
@@ -36,6 +36,8 @@ pub struct Plan {
     pub tasks: Vec<Task>,
     /// Parts of the input trees that could not be listed.
     pub unreadable: Vec<FileError>,
+    /// How many files of the input trees are no shaders.
+    pub skipped: u64,
     /// Whether the output is a directory.
     pub is_tree: bool,
 }
@@ -49,7 +51,8 @@ impl Plan {
             || output.is_dir()
             || last.is_some_and(|&byte| std::path::is_separator(byte.into()));
         let mut plan = Self { is_tree, ..Self::default() };
-        for input in inputs {
+        let is_product = tree::products(inputs);
+        for input in inputs.iter().filter(|input| !is_product(input)) {
             if input.is_dir() {
                 plan.add_tree(input, output);
             } else {
@@ -71,20 +74,11 @@ impl Plan {
     }
 
     fn add_tree(&mut self, root: &Path, output: &Path) {
-        let (real_root, real_output) = (resolve(root), resolve(output));
         // What an earlier run left in an output directory inside this tree is no input.
-        let is_inside = !real_root.starts_with(&real_output);
-        let is_old_output = |path: &Path| {
-            is_inside
-                && path.parent().is_some_and(|parent| resolve(parent).starts_with(&real_output))
-        };
-        for found in files::walk(root, EXTENSIONS) {
-            match found {
-                Ok(name) if is_old_output(&root.join(&name)) => {}
-                Ok(name) => self.add(&name, root.join(&name), output),
-                Err(error) => self.unreadable.push(error),
-            }
-        }
+        let tree = Tree::list(root, tree::is_under(&resolve(output), root));
+        tree.shaders.iter().for_each(|name| self.add(name, root.join(name), output));
+        self.unreadable.extend(tree.unreadable);
+        self.skipped += tree.skipped;
     }
 
     /// Two names of one file do not clash: both get the same bytes.
@@ -128,22 +122,6 @@ impl Plan {
         keep(&mut self.tasks, shard);
         keep(&mut self.unreadable, shard);
     }
-}
-
-/// The one absolute spelling of a path, which need not exist yet.
-fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let existing = path.ancestors().find_map(|ancestor| {
-        Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
-    });
-    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), &path));
-    for part in rest.components() {
-        match part {
-            Component::ParentDir => _ = resolved.pop(),
-            _ => resolved.push(part),
-        }
-    }
-    resolved
 }
 
 /// Part `index` of `count`, counted from one.

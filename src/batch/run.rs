@@ -5,6 +5,7 @@ use std::fmt::Display;
 use rustc_hash::FxHashMap;
 
 use super::format::Format;
+use super::output::write_result;
 use super::plan::{Plan, Task};
 use super::report::Shader;
 use super::{Pipeline, Pool, PoolError, digest};
@@ -61,17 +62,20 @@ impl Pipeline {
             Ok(input) => input,
             Err(error) => return Finished::failed(group, |_| error.to_string()),
         };
-        let mut optimized = match self.run(Format::of(&group[0].input, &input), &input) {
+        let format = Format::of(&group[0].input, &input);
+        let mut optimized = match self.run(format, &input) {
             Ok(optimized) => optimized,
             Err(cause) => return Finished::all_failed(group, cause),
         };
         if !detailed {
             optimized.figures.rules = Default::default();
         }
-        let write = |task: &&Task| match files::write_atomically(&task.output, &optimized.output) {
-            Ok(()) => Shader::done(&task.name, optimized.figures.clone()),
-            Err(error) => Shader::failed(&task.name, error),
-        };
+        let write =
+            |task: &&Task| match write_result(format, &task.input, &task.output, &optimized.output)
+            {
+                Ok(()) => Shader::done(&task.name, optimized.figures.clone()),
+                Err(error) => Shader::failed(&task.name, error),
+            };
         let (shaders, count) = (group.iter().map(write).collect(), group.len() as u64);
         let (cached, duplicates) = if optimized.was_cached { (count, 0) } else { (0, count - 1) };
         Finished { shaders, cached, duplicates, cache_error: optimized.cache_error }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io;
 
-use super::format::{Format, bytes_like};
+use super::format::{Format, WgslOptions, bytes_like};
 use super::report::{Figures, Listings};
 use super::{Cache, listing};
 use crate::driver::Driver;
@@ -38,6 +38,7 @@ pub struct Optimized {
 /// Everything that is done to each shader.
 pub struct Pipeline {
     pub optimizer: Optimizer,
+    pub wgsl: WgslOptions,
     pub strip_debug: bool,
     /// Keeps the original wherever this driver finds the result worse.
     pub judge: Option<Driver>,
@@ -53,17 +54,20 @@ impl Pipeline {
         let was_cached = found.is_some();
         let (mut figures, output) = match found {
             Some(found) => found,
-            None => self.optimize(format, &compiled(format, input)?)?,
+            None => self.optimize(format, input)?,
         };
         let stored = entry.filter(|_| !was_cached).map(|entry| entry.store(&figures, &output));
         if self.listings && output != input {
-            let (before, after) = (listing::of(&compiled(format, input)?), listing::of(&output));
+            let (before, after) =
+                (listing::of(&compile(format, input, &self.wgsl)?.0), listing::of(&output));
             figures.listings = Some(Listings { before, after });
         }
         Ok(Optimized { output, figures, was_cached, cache_error: stored.and_then(Result::err) })
     }
 
     fn optimize(&self, format: Format, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
+        let (input, overrides) = compile(format, input, &self.wgsl)?;
+        let input = &*input;
         let (mut figures, output) = match format {
             Format::Spirv | Format::Wgsl => self.optimize_spirv(input)?,
             Format::Sx => {
@@ -72,7 +76,7 @@ impl Pipeline {
             }
         };
         (figures.bytes_before, figures.bytes_after) = (input.len() as u64, output.len() as u64);
-        Ok((figures, output))
+        Ok((Figures { overrides, ..figures }, output))
     }
 
     fn optimize_spirv(&self, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
@@ -104,13 +108,19 @@ impl Pipeline {
     }
 }
 
-/// WGSL as SPIR-V, and any other input as it is.
-fn compiled(format: Format, input: &[u8]) -> Result<Cow<'_, [u8]>, ShaderError> {
+/// WGSL as SPIR-V, with the overrides that it has, and any other input as it is.
+#[cfg_attr(not(feature = "wgsl"), allow(unused_variables))]
+pub fn compile<'a>(
+    format: Format,
+    input: &'a [u8],
+    options: &WgslOptions,
+) -> Result<(Cow<'a, [u8]>, Vec<String>), ShaderError> {
     match format {
-        Format::Spirv | Format::Sx => Ok(input.into()),
+        Format::Spirv | Format::Sx => Ok((input.into(), Vec::new())),
         #[cfg(feature = "wgsl")]
         Format::Wgsl => {
-            Ok(bytes_like(input, &super::wgsl::compile(&files::decode_text(input)?)?).into())
+            let (words, overrides) = super::wgsl::compile(&files::decode_text(input)?, options)?;
+            Ok((bytes_like(input, &words).into(), overrides))
         }
         #[cfg(not(feature = "wgsl"))]
         Format::Wgsl => Err(ShaderError::NoWgsl),

@@ -19,13 +19,10 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
 use self::inputs::Hints;
 use self::judge::{Finding, Judge, Tally};
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
 use crate::assume::Assumptions;
-use crate::files::{self, Pair};
 use crate::spirv::{Inst, Module};
 
 pub const DEFAULT_RUNS: u32 = 500;
@@ -45,18 +42,6 @@ impl Default for Settings {
     fn default() -> Self {
         Self { is_exact: false, runs: DEFAULT_RUNS, seed: 0, assumptions: Assumptions::default() }
     }
-}
-
-/// Checks two files. An error names the one that could not be read.
-pub fn check_files(pair: &Pair, settings: &Settings) -> Result<Report, String> {
-    let ((old, old_bytes), (new, new_bytes)) = (read(&pair.old)?, read(&pair.new)?);
-    Ok(Report { identical: old_bytes == new_bytes, ..check(&old, &new, settings) })
-}
-
-fn read(path: &Path) -> Result<(Module, Vec<u8>), String> {
-    let bytes = files::read(path).map_err(|error| error.to_string())?;
-    let module = Module::from_bytes(&bytes);
-    Ok((module.map_err(|error| format!("{}: {error}", path.display()))?, bytes))
 }
 
 /// Judges each entry point of `old` against its namesake in `new`.

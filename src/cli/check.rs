@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
-use super::{Failure, Outcome, settings};
+use super::{Failure, Outcome, report, settings};
+use crate::batch::{self, Pair};
 use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Verdict};
-use crate::files::{self, Pair};
+use crate::files;
 
 const INPUTS_SHOWN: usize = 24;
 
@@ -44,26 +46,34 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    wgsl: WgslArguments,
 }
 
 #[derive(clap::Args)]
 pub struct Sides {
-    /// The original .spv file, or a tree of them
+    /// The original file, or a tree of them
     old: PathBuf,
-    /// The optimized file, or a tree with the same names
+    /// The optimized file or tree
     new: PathBuf,
 }
 
 impl Sides {
-    /// The pairs to `verb`, less those whose name contains some text of `excluded`.
-    pub fn pairs(&self, verb: &str, excluded: &[String]) -> Result<Vec<Pair>, Failure> {
-        let mut pairs = files::pairs(&self.old, &self.new, &["spv"]).map_err(Failure::input)?;
-        pairs.retain(|pair| !excluded.iter().any(|text| pair.name.contains(text)));
+    /// The pairs to `verb`, if they are `wanted`, and the number of files that are no shaders.
+    pub fn pairs(
+        &self,
+        verb: &str,
+        wanted: impl Fn(&Pair) -> bool,
+    ) -> Result<(Vec<Pair>, u64), Failure> {
+        let (mut pairs, skipped) = batch::pairs(&self.old, &self.new).map_err(Failure::input)?;
+        pairs.retain(wanted);
         if pairs.is_empty() {
             let old = self.old.display();
-            return Err(Failure::input(format!("{old}: there is no .spv file to {verb}")));
+            return Err(Failure::input(format!(
+                "{old}: there is no .spv file or other shader to {verb}"
+            )));
         }
-        Ok(pairs)
+        Ok((pairs, skipped))
     }
 }
 
@@ -95,6 +105,8 @@ struct Results {
     seed: u64,
     shaders: Vec<Shader>,
     failed: Vec<Unread>,
+    /// The files of the tree that are no shaders.
+    skipped: u64,
 }
 
 impl Results {
@@ -104,15 +116,19 @@ impl Results {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { sides, float, runs, seed, assume, json, threads } = arguments;
+    let Arguments { sides, float, runs, seed, assume, json, threads, wgsl } = arguments;
     let assumptions = settings::assumptions(assume.as_deref())?;
-    let pairs = sides.pairs("check", &[])?;
+    let ((pairs, skipped), wgsl) = (sides.pairs("check", |_| true)?, wgsl.options());
     let settings = Settings { is_exact: float == Floats::Exact, runs, seed, assumptions };
     let reports = threads.run(false, |pool| {
-        pool.map(&pairs, |pair| files::size(&pair.old), |pair| check::check_files(pair, &settings))
+        pool.map(
+            &pairs,
+            |pair| files::size(&pair.old),
+            |pair| batch::check_pair(pair, &settings, &wgsl),
+        )
     });
 
-    let mut results = Results { float, seed, shaders: Vec::new(), failed: Vec::new() };
+    let mut results = Results { float, seed, shaders: Vec::new(), failed: Vec::new(), skipped };
     for (Pair { name, .. }, report) in pairs.into_iter().zip(reports.map_err(Failure::input)?) {
         match report.unwrap_or_else(|panicked| Err(format!("{name}: {panicked}"))) {
             Ok(report) => results.shaders.push(Shader { name, report }),
@@ -122,7 +138,8 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
         }
     }
-    terminal::print(if json { terminal::json(&results)? } else { text(&results) })?;
+    let summary = || text(&results) + &report::tallies(&[(skipped, report::SKIPPED)]);
+    terminal::print(if json { terminal::json(&results)? } else { summary() })?;
     Ok(results.failed.is_empty()
         && results.count(Verdict::Different) == 0
         && results.count(Verdict::Same) > 0)

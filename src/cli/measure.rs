@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::check::Sides;
+use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
 use super::{Failure, Outcome};
-use crate::batch::{Cache, Comparison, Meter, driver_fingerprint};
+use crate::batch::{Cache, Comparison, Format, Meter, Pair, driver_fingerprint};
 use crate::driver::{DEFAULT_CHIP, Driver};
 
 /// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.
@@ -47,6 +48,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    wgsl: WgslArguments,
 }
 
 #[derive(clap::Args)]
@@ -77,12 +80,17 @@ impl DeviceArguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { sides, device, exclude, cache, json, threads } = arguments;
-    let pairs = sides.pairs("measure", &exclude)?;
+    let Arguments { sides, device, exclude, cache, json, threads, wgsl } = arguments;
+    let is_wanted = |pair: &Pair| {
+        Format::named_by(&pair.old) != Some(Format::Sx)
+            && !exclude.iter().any(|text| pair.name.contains(text))
+    };
+    let (pairs, _) = sides.pairs("measure", is_wanted)?;
     let driver = device.open(DEFAULT_CHIP)?;
     let cache =
         cache.map(|directory| Cache::open(&directory, driver_fingerprint(&driver))).transpose();
-    let meter = Meter { driver: &driver, cache: cache.map_err(Failure::input)? };
+    let meter =
+        Meter { driver: &driver, wgsl: wgsl.options(), cache: cache.map_err(Failure::input)? };
     let comparison = threads.run(false, |pool| meter.compare(&pairs, pool));
     let comparison = comparison.map_err(Failure::input)?;
 

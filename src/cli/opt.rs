@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::measure::DeviceArguments;
 use super::report::{self, Destination};
-use super::settings::{Configured, OptimizerArguments};
+use super::settings::{Configured, OptimizerArguments, WgslArguments};
 use super::stream::{self, is_stream};
 use super::terminal::{self, Threads};
 use super::{Failure, Outcome};
@@ -25,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Files, directories to search for .spv, .wgsl and .sx files, or - for standard input
+    /// Files, directories to search for SPIR-V, .wgsl and .sx files, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A file for one input file, else a directory that mirrors the inputs; - is standard output
@@ -58,6 +58,9 @@ pub struct Arguments {
     #[arg(short, long)]
     quiet: bool,
 
+    #[command(flatten)]
+    wgsl: WgslArguments,
+
     /// Keep the original wherever a real driver finds the result worse
     #[arg(long, help_heading = "Driver")]
     keep_if_better: bool,
@@ -75,6 +78,7 @@ enum Work {
 pub fn run(arguments: Arguments) -> Outcome {
     let work = arguments.work()?;
     let (pipeline, settings) = arguments.pipeline()?;
+    let skipped = if let Work::Files(plan) = &work { plan.skipped } else { 0 };
     let finished = match work {
         Work::Stream => stream::optimize(&pipeline, &arguments.inputs[0], &arguments.output),
         Work::Files(plan) => {
@@ -99,9 +103,20 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
     report::warn_of_unmatched_assumptions(&report);
+    if report.missing_shard().is_none() && report.totals.failed == 0 {
+        for (name, _) in &pipeline.wgsl.overrides {
+            if !report.shaders.iter().any(|shader| shader.figures.overrides.contains(name)) {
+                terminal::warning(format!("the override {name} matches nothing in any input"));
+            }
+        }
+    }
     if !arguments.quiet {
-        let reuse = [(cached, "from the cache"), (duplicates, "duplicates of another input")];
-        let summary = report::summary(&report.totals) + &report::tallies(&reuse);
+        let counts = [
+            (skipped, report::SKIPPED),
+            (cached, "from the cache"),
+            (duplicates, "duplicates of another input"),
+        ];
+        let summary = report::summary(&report.totals) + &report::tallies(&counts);
         match is_stream(&arguments.output) {
             true => anstream::eprint!("{summary}"),
             false => terminal::print(summary)?,
@@ -150,8 +165,9 @@ impl Arguments {
         let driver = judge.as_ref().map(|driver| {
             digest([&driver_fingerprint(driver)[..], &driver.time_limit.as_secs().to_le_bytes()])
         });
-        let fingerprint =
-            digest([&fingerprint[..], &driver.unwrap_or_default(), &[self.strip_debug.into()]]);
+        let wgsl = self.wgsl.options();
+        let flags = format!("{} {wgsl:?}", self.strip_debug);
+        let fingerprint = digest([&fingerprint[..], &driver.unwrap_or_default(), flags.as_bytes()]);
         settings.fingerprint = hex(&fingerprint);
         let cache = self.cache.as_ref().map(|directory| {
             // The executable holds the built-in rules, and tells builds of one release apart.
@@ -162,7 +178,7 @@ impl Arguments {
         let wants_page = self.report.iter().any(|report| report.format == ReportFormat::Html);
         let (cache, listings) = (cache.transpose()?, self.listings || wants_page);
         Ok((
-            Pipeline { optimizer, strip_debug: self.strip_debug, judge, cache, listings },
+            Pipeline { optimizer, wgsl, strip_debug: self.strip_debug, judge, cache, listings },
             settings,
         ))
     }

@@ -10,6 +10,7 @@ use crate::batch::{Report, ReportFormat, Totals};
 use crate::files;
 
 const OPAQUE_SHOWN: usize = 5;
+pub const SKIPPED: &str = "other files, skipped";
 
 const EXAMPLES: &str = "\
 Examples:

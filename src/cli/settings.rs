@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Failure;
 use crate::assume::Assumptions;
-use crate::batch::{Digest, Settings, digest};
+use crate::batch::{Digest, Settings, WgslOptions, digest};
 use crate::files::{self, FileError};
 use crate::optimize::{FloatMode, Optimizer, Options};
 use crate::rules::RuleSet;
@@ -40,6 +40,35 @@ enum Float {
     Module,
     /// Only those that keep every bit
     Exact,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "WGSL")]
+pub struct WgslArguments {
+    /// Set an `override`, by its name or @id, to a number, true or false; may be repeated
+    #[arg(long = "override", value_name = "NAME=VALUE", value_parser = parse_override)]
+    overrides: Vec<(String, f64)>,
+    /// Do not negate the Y of positions, for a host that flips its viewport, as wgpu does
+    #[arg(long)]
+    keep_y: bool,
+    /// Do not clamp indices and texel coordinates. One that is out of bounds is then undefined
+    #[arg(long)]
+    no_bounds_checks: bool,
+}
+
+impl WgslArguments {
+    pub fn options(&self) -> WgslOptions {
+        let Self { ref overrides, keep_y, no_bounds_checks } = *self;
+        WgslOptions { keep_y, no_bounds_checks, overrides: overrides.clone() }
+    }
+}
+
+fn parse_override(text: &str) -> Result<(String, f64), &'static str> {
+    let parse = |(name, value): (&str, &str)| {
+        let number = value.parse::<bool>().map(f64::from).or(value.parse());
+        Some((name.to_owned(), number.ok().filter(|number| number.is_finite())?))
+    };
+    text.split_once('=').and_then(parse).ok_or("expected NAME=VALUE, such as gain=1.5 or fog=true")
 }
 
 pub struct Configured {

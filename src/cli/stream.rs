@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::{Failure, terminal};
-use crate::batch::{Finished, Format, Pipeline, Shader, catch_panic};
+use crate::batch::{Finished, Format, Pipeline, Shader, catch_panic, write_result};
 use crate::files;
 
 /// Whether the path stands for standard input or output.
@@ -20,12 +20,15 @@ pub fn optimize(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
             if is_stream(input) { files::read_from(io::stdin(), name) } else { files::read(input) };
         let bytes = bytes.map_err(Failure::input)?;
         let failed = |cause: &dyn Display| Failure::input(format!("{}: {cause}", name.display()));
-        let optimized = catch_panic(|| pipeline.run(Format::of(input, &bytes), &bytes));
+        let format = Format::of(input, &bytes);
+        let optimized = catch_panic(|| pipeline.run(format, &bytes));
         let optimized =
             optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
         match is_stream(output) {
             true => terminal::print(&optimized.output)?,
-            false => files::write_atomically(output, &optimized.output).map_err(Failure::input)?,
+            false => {
+                write_result(format, input, output, &optimized.output).map_err(Failure::input)?
+            }
         }
         Ok::<_, Failure>(optimized)
     };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Error;
-use crate::batch::Format;
+use crate::batch::{Format, Tree};
 use crate::optimize::{Event, Optimizer, Options, Report, Trace};
 use crate::{files, spirv};
 
@@ -32,7 +32,12 @@ impl Source {
 
     /// One file, or every shader under a directory.
     pub fn read_all(path: &Path) -> Result<Vec<Self>, Error> {
-        let paths = files::expand(path, &["spv", "sx"])?;
+        if !path.is_dir() {
+            return Ok(vec![Self::read(path)?]);
+        }
+        let mut tree = Tree::list(path, |file| Format::named_by(file) == Some(Format::Wgsl));
+        tree.unreadable.pop().map_or(Ok(()), Err)?;
+        let paths: Vec<_> = tree.shaders.iter().map(|name| path.join(name)).collect();
         if paths.is_empty() {
             return Err(Error::NoShaders(path.display().to_string()));
         }

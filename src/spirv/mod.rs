@@ -19,12 +19,15 @@ mod read;
 mod shader;
 mod slice;
 mod spelling;
+#[cfg(feature = "cli")]
+mod standalone;
 mod strip;
 mod sweep;
 mod tidy;
 mod types;
 mod write;
 
+pub use editor::Editor;
 pub use emit::{Optimized, Style};
 use id_map::IdMap;
 pub use lift::Census;
@@ -33,4 +36,6 @@ pub use prepare::Inlining;
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 pub use shader::{Shader, Unsupported, lift_module};
+#[cfg(feature = "cli")]
+pub use standalone::{Interface, standalone};
 pub use strip::strip_debug;

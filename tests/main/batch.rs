@@ -69,9 +69,17 @@ fn whatever_can_change_a_result_misses_the_cache() {
         assert_eq!([cached(&scratch, options), cached(&scratch, options)], [0, 2], "{options:?}");
     };
     misses_then_hits(&[]);
-    for option in
-        ["--float=exact", "--without=bfe", "--target=generic", "--strip-debug", "--keep-if-better"]
-    {
+    for option in [
+        "--float=exact",
+        "--without=bfe",
+        "--target=generic",
+        "--strip-debug",
+        "--keep-if-better",
+        "--keep-y",
+        "--no-bounds-checks",
+        "--override=a=1",
+        "--override=a=2",
+    ] {
         misses_then_hits(&[option]);
     }
     for (option, argument, file, text) in files {

@@ -20,5 +20,6 @@ mod reports;
 mod research;
 mod rewrites;
 mod spirv;
+mod trees;
 mod verify;
 mod wgsl;

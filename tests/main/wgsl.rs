@@ -1,6 +1,6 @@
 //! WGSL as input.
 
-use crate::common::Scratch;
+use crate::common::{SATURA, Scratch, repository};
 use crate::lavapipe::run_compute;
 
 const COMPUTE: &str = "
@@ -83,6 +83,140 @@ fn mistakes_in_wgsl_are_located() {
         (COMPUTE.replace("read_write", "read"), "a.wgsl: line 11, column 9"),
         (COMPUTE.replace(" = 7", ""), "offset"),
         ("fn helper() {}".into(), "a.wgsl: there is no @vertex, @fragment or @compute function"),
+    ] {
+        scratch.write("a.wgsl", source);
+        let errors = scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).fails(1);
+        assert!(errors.contains(message), "{errors}");
+    }
+}
+
+const BUFFERS: &str = "
+    @group(0) @binding(0) var<storage> i: array<u32>;
+    @group(0) @binding(1) var<storage, read_write> o: array<u32>;
+    @compute @workgroup_size(1) fn main()";
+
+fn input(name: &str) -> String {
+    std::fs::read_to_string(repository("tests/inputs/wgsl").join(name)).unwrap()
+}
+
+/// Optimizes `source` into a valid `a.spv`.
+#[track_caller]
+fn optimized(source: &str, options: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("a.wgsl", source);
+    assert_eq!(scratch.satura(&[&["opt", "a.wgsl", "-o", "a.spv"], options].concat()).fails(0), "");
+    scratch.validate("a.spv");
+    scratch
+}
+
+#[track_caller]
+fn computes(source: &str, inputs: &[u32], expected: &[u32]) -> Scratch {
+    let scratch = optimized(source, &[]);
+    assert_eq!(run_compute(&scratch.read("a.spv"), inputs, expected.len()), expected);
+    scratch.satura(&["check", "a.wgsl", "a.spv"]).succeeds();
+    scratch
+}
+
+#[test]
+fn shift_counts_are_taken_modulo_the_width() {
+    computes(&input("shift-modulo.wgsl"), &[0xdead_beef, 10, 32, 36], &[0xbb, 3, 0, 0xf]);
+    let body = "{
+        let v = vec2(i[0], i[0]) << (vec2(i[1], i[2]) | vec2(32u));
+        o[0] = v.x; o[1] = v.y; o[2] = u32(i32(i[3]) >> (i[1] | 64u));
+    }";
+    computes(&format!("{BUFFERS} {body}"), &[3, 1, 2, -8i32 as u32], &[6, 12, -4i32 as u32]);
+}
+
+#[test]
+fn what_wgsl_defines_stays_defined() {
+    let body = "{
+        let zero = i[0];
+        o[0] = 7u / zero + 7u % zero;
+        o[1] = u32(bitcast<i32>(i[1]) / (i32(zero) - 1));
+        o[2] = extractBits(i[1], 28u + zero, 20u) + insertBits(0u, 1u, 40u + zero, 3u);
+        o[3] = clamp(i[1], 9u + (zero & 1u), 4u);
+        let high = f32(zero & 3u);
+        o[4] = u32(max(clamp(f32(i[2]), 8.0, high), 2.0));
+        o[5] = u32(64.0 * smoothstep(4.0, high, f32(i[2] & 3u)));
+        o[6] = min(u32(f32(i[2]) * 1e20), 5u) + u32(-f32(i[2]));
+        o[7] = min(u32(bitcast<f32>(i[3])), 5u) / 6u;
+        o[8] = vec3(1u, 2u, 3u)[i[2] + 8u];
+        var local = array(4u, 5u);
+        local[i[1]] = 6u;
+        o[9] = local[i[2]];
+    }";
+    let inputs = [0, 1 << 31, 1, f32::NAN.to_bits()];
+    let expected = [7, 1 << 31, 8, 4, 2, 54, 5, 0, 3, 6];
+    let listing = computes(&format!("{BUFFERS} {body}"), &inputs, &expected).disassemble("a.spv");
+    assert!(!listing.contains("SmoothStep"), "{listing}");
+}
+
+#[test]
+fn options_keep_y_set_overrides_and_turn_checks_off() {
+    let source = input("unlike-wgpu.wgsl");
+    let has =
+        |options: &[&str], text| optimized(&source, options).disassemble("a.spv").contains(text);
+    assert!(has(&[], "UMin") && !has(&["--no-bounds-checks"], "UMin"));
+    assert!(has(&[], "OpFNegate") && !has(&["--keep-y"], "OpFNegate"));
+    assert!(has(&["--override", "gain=7.5"], " 7.5") && has(&["--override", "0=7.5"], " 7.5"));
+
+    let scratch = optimized(&source, &["--keep-y"]);
+    scratch.satura(&["check", "a.wgsl", "a.spv"]).fails(1);
+    scratch.satura(&["check", "a.wgsl", "a.spv", "--keep-y"]).succeeds();
+
+    scratch.write("b.wgsl", format!("override on: bool; {BUFFERS} {{ o[0] = u32(on); }}"));
+    let options = ["--override", "on=true", "--override", "gian=1"];
+    let run = scratch.satura(&[&["opt", "a.wgsl", "b.wgsl", "-o", "out"], &options[..]].concat());
+    assert_eq!(run.fails(0), "warning: the override gian matches nothing in any input\n");
+    assert_eq!(run_compute(&scratch.read("out/b.spv"), &[], 1), [1]);
+}
+
+#[test]
+fn task_shaders_and_sample_masks_are_valid() {
+    assert!(optimized(&input("task-shader.wgsl"), &[]).disassemble("a.spv").contains("TaskEXT"));
+    optimized(&input("sample-mask.wgsl"), &[]);
+    let both = "struct Out { @location(0) color: vec4f, @builtin(sample_mask) mask: u32 }
+        @fragment fn main(@builtin(sample_mask) m: u32) -> Out { return Out(vec4f(), m & 5u); }";
+    optimized(both, &[]).satura(&["check", "a.wgsl", "a.spv"]).succeeds();
+}
+
+#[test]
+fn a_flat_file_needs_no_large_stack() {
+    let scratch = Scratch::new();
+    // 72,000 operators, in short functions: unoptimized, naga takes quadratic time over each.
+    let body = "_ = -1 * -2 + -3 * -4 - -5 * -6 + -7 * -8 - -9 * -1 + x;\n".repeat(2);
+    let flat: String = (0..1800).map(|n| format!("fn unused{n}(x: i32) {{ {body} }}")).collect();
+    scratch.write("a.wgsl", format!("{flat} {BUFFERS} {{ o[0] = i[0]; }}"));
+    let script = "ulimit -v 4000000; exec \"$0\" opt a.wgsl -o a.spv";
+    scratch.run("sh", &["-c", script, SATURA]).succeeds();
+    scratch.validate("a.spv");
+}
+
+#[test]
+fn long_tables_keep_their_elements() {
+    let list = |count, item: fn(i32) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let weights = list(2048, |n| format!("{:.2}", f64::from(n % 200 - 100) / 100.0));
+    let pairs = list(2049, |n| format!("vec2<u32>({n} /* , */)"));
+    // With a varying index into such a table, lavapipe compiles for a minute.
+    let source = format!(
+        "const W = array<f32, 2048>({weights});
+        var<private> pairs: array<vec2u, 2050> = array({pairs}, array<vec2u, 1>()[0],);
+        {BUFFERS} {{ o[0] = bitcast<u32>(W[3]); o[1] = bitcast<u32>(W[2047]); o[2] = pairs[2048][0]; }}"
+    );
+    let module = optimized(&source, &[]).read("a.spv");
+    let expected = [(-0.97f32).to_bits(), (-0.53f32).to_bits(), 2048];
+    assert_eq!(run_compute(&module, &[], 3), expected);
+}
+
+#[test]
+fn limits_are_named() {
+    let scratch = Scratch::new();
+    let chain = format!("{BUFFERS} {{ o[0] = i[0]{}; }}", " + 1".repeat(100_000));
+    let table = format!("const T = array<u32, 2049>({}); {BUFFERS} {{}}", "1,".repeat(2048));
+    for (source, message) in [
+        (input("parens300.wgsl"), "recursion limit exceeded"),
+        (chain, "operators is above the limit of 30000"),
+        (table, "expects 2049 components but 2048 were given"),
     ] {
         scratch.write("a.wgsl", source);
         let errors = scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).fails(1);

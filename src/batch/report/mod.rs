@@ -94,6 +94,9 @@ pub struct Figures {
     pub rules: BTreeMap<String, u64>,
     /// The entries of the assumptions file that matched.
     pub assumptions: Vec<String>,
+    /// The WGSL overrides that were given and matched.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<String>,
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listings: Option<Listings>,
