@@ -3,7 +3,6 @@
 use rspirv::spirv::Decoration;
 use rustc_hash::FxHashSet;
 
-use super::Settings;
 use super::cell::Kind;
 use super::compare::{Grade, compare};
 use super::decode::{Request, Unsupported, decode, limits};
@@ -15,6 +14,7 @@ use super::progress::{Progress, evidence_of_excess};
 use super::random::mix;
 use super::report::{Cause, Difference, Input, Mismatch, Runs};
 use super::run::{End, Machine};
+use super::settings::Settings;
 use crate::spirv::{Inst, Module, Op};
 
 /// How many runs share one choice of specialization constants.

@@ -16,33 +16,15 @@ mod progress;
 mod random;
 mod report;
 mod run;
+mod settings;
 #[cfg(test)]
 mod tests;
 
 use self::inputs::Hints;
 use self::judge::{Finding, Judge, Tally};
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
-use crate::assume::Assumptions;
+pub use self::settings::{DEFAULT_RUNS, Settings};
 use crate::spirv::{Inst, Module};
-
-pub const DEFAULT_RUNS: u32 = 500;
-
-#[derive(Clone)]
-pub struct Settings {
-    /// Whether floats must match bit for bit, whatever the module allows.
-    pub is_exact: bool,
-    /// At least one. Slow shaders get fewer runs, and doubtful ones more.
-    pub runs: u32,
-    pub seed: u64,
-    /// Inputs stay within these.
-    pub assumptions: Assumptions,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { is_exact: false, runs: DEFAULT_RUNS, seed: 0, assumptions: Assumptions::default() }
-    }
-}
 
 /// Judges each entry point of `old` against its namesake in `new`.
 pub fn check(old: &Module, new: &Module, settings: &Settings) -> Report {

@@ -2,9 +2,10 @@
 
 use rspirv::spirv::GroupOperation;
 
+use super::decoder::Decoder;
 use super::modes::latitude_used_by;
 use super::types::Shape;
-use super::{Decoded, Decoder};
+use super::unsupported::Decoded;
 use crate::check::cell::{Kind, Scalar};
 use crate::check::program::{Lanes, Operation, Span, Step, is_between};
 use crate::check::random::mix;

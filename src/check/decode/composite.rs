@@ -1,6 +1,7 @@
 //! Moves between composites.
 
-use super::{Decoded, Decoder, Value};
+use super::decoder::{Decoder, Value};
+use super::unsupported::Decoded;
 use crate::check::program::{Span, Step};
 use crate::spirv::{Inst, Op};
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Decoded, Decoder, Unsupported};
+use super::decoder::Decoder;
+use super::unsupported::{Decoded, Unsupported};
 use crate::check::program::{Span, Step, Target};
 use crate::spirv::{Block, Function, Id, Inst, Op, Operand};
 
@@ -97,6 +98,13 @@ impl<'a> Decoder<'a> {
             self.copy(waiting, self.value(value)?.span)?;
         }
         self.terminator(&block.terminator, links.returned[&function.id])
+    }
+
+    /// Decodes an instruction that does not transfer control.
+    pub(super) fn instruction(&mut self, inst: &Inst) -> Decoded {
+        self.op = inst.op;
+        let is_done = self.memory(inst)? || self.composite(inst)? || self.arithmetic(inst)?;
+        if is_done { Ok(()) } else { self.unmodelled(inst) }
     }
 
     /// Whether `inst` only describes the code around it.

@@ -2,8 +2,9 @@
 
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
+use super::decoder::Decoder;
 use super::types::Layout;
-use super::{Decoded, Decoder, Unsupported};
+use super::unsupported::{Decoded, Unsupported};
 use crate::check::cell::Cell;
 use crate::check::inputs::specialize;
 use crate::check::place::{Address, Place, Region};

@@ -2,7 +2,8 @@
 
 use rspirv::spirv::Decoration;
 
-use super::{Decoded, Decoder};
+use super::decoder::Decoder;
+use super::unsupported::Decoded;
 use crate::check::cell::{Cell, Kind, Scalar};
 use crate::check::program::Span;
 use crate::spirv::{Glsl, Inst, Op};

@@ -2,8 +2,9 @@
 
 use rspirv::spirv::{Decoration, ExecutionModel, StorageClass};
 
+use super::decoder::Decoder;
 use super::types::Shape;
-use super::{Decoded, Decoder};
+use super::unsupported::Decoded;
 use crate::check::cell::{Cell, Kind, Scalar};
 use crate::check::place::{Address, Place, Region, SLOT_BYTES};
 use crate::check::program::{Access, Output, Register, Sharing, Span, Step};

@@ -2,8 +2,9 @@
 
 use rspirv::spirv::{Decoration, MemoryAccess, StorageClass};
 
+use super::decoder::Decoder;
 use super::types::{Layout, Shape};
-use super::{Decoded, Decoder, Unsupported};
+use super::unsupported::{Decoded, Unsupported};
 use crate::check::cell::{Cell, Kind, Scalar};
 use crate::check::place::DESCRIPTOR_STRIDE;
 use crate::check::program::{Access, Atomic, Field, Register, Sharing, Span, Step, is_between};

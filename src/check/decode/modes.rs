@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode};
 
-use super::Decoder;
+use super::decoder::Decoder;
 use crate::check::cell::{Marks, Scalar};
 use crate::check::program::Operation;
 use crate::spirv::{Glsl, Inst, Op};

@@ -1,6 +1,7 @@
 //! The instructions that are not modelled.
 
-use super::{Decoded, Decoder, Unsupported};
+use super::decoder::Decoder;
+use super::unsupported::{Decoded, Unsupported};
 use crate::check::cell::{Kind, Scalar};
 use crate::check::place::Region;
 use crate::check::program::{Opaque, Operation, Register, Span, Step};

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use rspirv::spirv::{Decoration, ExecutionModel, StorageClass};
 use rustc_hash::FxHashMap;
 
+use super::decoder::Decoder;
 use super::types::{Layout, Shape};
-use super::{Decoded, Decoder};
+use super::unsupported::Decoded;
 use crate::assume::{Assumptions, Kind, Subject};
 use crate::check::cell::{self, Scalar};
 use crate::check::limits::{Limits, Promise};

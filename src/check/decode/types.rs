@@ -3,8 +3,8 @@
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
 
-use super::Unsupported;
 use super::decorations::Decorations;
+use super::unsupported::Unsupported;
 use crate::check::cell::{Kind, Scalar};
 use crate::check::place::{BUILT_IN_STRIDE, DESCRIPTOR_STRIDE, SLOT_BYTES};
 use crate::check::program::{Field, Sharing};

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::BuiltIn;
 
-use super::{Inputs, Integers, Role};
+use super::values::{Inputs, Integers, Role};
 use crate::check::cell::{Cell, Marks, Scalar, is_ordinary};
 use crate::check::random::{fraction, mix, pick};
 

@@ -3,7 +3,9 @@
 use rspirv::spirv::BuiltIn;
 
 use super::float::{greater, lesser};
-use super::{Event, Run, Site, Stop, opaque, undefined};
+use super::machine::{Run, Stop};
+use super::trace::{Event, Site};
+use super::{opaque, undefined};
 use crate::check::cell::{Cell, Marks, Scalar};
 use crate::check::place::{Address, Region};
 use crate::check::program::{Access, Atomic, Opaque, Register, Sharing, Span};

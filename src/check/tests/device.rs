@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::generate::{Audience, FIRST_FLOAT, generate};
 use super::lavapipe::run_compute;
 use super::shrink::shrink;
-use super::{bytes_of, listing, load, repository, setting, validate};
+use super::tools::{bytes_of, listing, load, repository, setting, validate};
 use crate::check::cell::Marks;
 use crate::check::decode::{Request, decode};
 use crate::check::inputs::{Hints, Inputs, Recipe};

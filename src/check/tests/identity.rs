@@ -1,7 +1,7 @@
 //! Every module is the same as itself.
 
 use super::generate::{Audience, generate};
-use super::{load, repository, setting};
+use super::tools::{load, repository, setting};
 use crate::check::{Report, Settings, Verdict, check};
 use crate::files;
 use crate::spirv::Module;

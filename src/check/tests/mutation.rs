@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{load, repository, setting, tool};
+use super::tools::{load, repository, setting, tool};
 use crate::check::{Settings, Verdict, check};
 use crate::files;
 use crate::spirv::{Glsl, Id, Inst, Module, Op, Operand};

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::generate::{Audience, generate};
 use super::shrink::shrink;
-use super::{bytes_of, listing, load, repository, setting, validate};
+use super::tools::{bytes_of, listing, load, repository, setting, validate};
 use crate::check::{Cause, Settings, Verdict, check};
 use crate::files;
 use crate::optimize::{Error, FloatMode, Optimizer, Options};

@@ -1,7 +1,7 @@
 //! Debug information, as `NonSemantic.Shader.DebugInfo.100`.
 
-use super::Generator;
 use super::builder::{Plain, ids, literals, string};
+use super::generator::{DebugInfo, Generator};
 use crate::spirv::{Id, Inst, Op, Operand};
 
 #[derive(Clone, Copy)]
@@ -17,15 +17,6 @@ enum Debug {
     Value = 29,
     Expression = 31,
     Source = 35,
-}
-
-/// The ids that all debug instructions of a module share.
-#[derive(Clone, Copy)]
-pub struct DebugInfo {
-    pub set: Id,
-    name: Id,
-    source: Id,
-    function: Id,
 }
 
 impl DebugInfo {

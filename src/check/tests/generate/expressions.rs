@@ -2,8 +2,8 @@
 
 use rspirv::spirv::Decoration;
 
-use super::Generator;
 use super::builder::{Plain, ids};
+use super::generator::Generator;
 use crate::check::cell::{Kind, Scalar};
 use crate::check::program::Operation;
 use crate::spirv::{Glsl, Id, Op, Operand};

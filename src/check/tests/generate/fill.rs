@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::builder::Plain;
-use super::{Generator, shapes};
+use super::generator::Generator;
+use super::shapes;
 use crate::check::cell::{Kind, Scalar};
 use crate::check::program::Operation;
 use crate::sexp::{self, Sexp};

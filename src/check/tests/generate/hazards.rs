@@ -3,8 +3,8 @@
 
 use rspirv::spirv::{Capability, Decoration, Scope, StorageClass};
 
-use super::Generator;
 use super::builder::{Plain, ids, literals};
+use super::generator::Generator;
 use crate::spirv::{Glsl, Id, Op};
 
 /// The kinds of phi that are more than a choice between numbers.

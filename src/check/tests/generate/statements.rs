@@ -2,28 +2,10 @@
 
 use rspirv::spirv::{SelectionControl, StorageClass};
 
-use super::Generator;
 use super::builder::{Plain, ids, literals};
-use super::variables::{Layout, Variable};
+use super::generator::Generator;
+use super::scope::{Callee, Layout, Variable};
 use crate::spirv::{Id, Op, Operand};
-
-/// What the code at hand may use.
-#[derive(Clone, Default)]
-pub struct Scope {
-    pub values: Vec<(Plain, Id)>,
-    pub variables: Vec<Variable>,
-    /// The blocks that `break` and `continue` lead to.
-    exits: Vec<Id>,
-    result: Option<Plain>,
-}
-
-#[derive(Clone)]
-pub struct Callee {
-    id: Id,
-    result: Option<Plain>,
-    /// Each type, and whether it is passed by pointer.
-    parameters: Vec<(Plain, bool)>,
-}
 
 impl Generator {
     pub(super) fn statements(&mut self, count: u32, depth: u32) {

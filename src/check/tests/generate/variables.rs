@@ -2,23 +2,10 @@
 
 use rspirv::spirv::StorageClass;
 
-use super::Generator;
 use super::builder::{Plain, ids};
+use super::generator::Generator;
+use super::scope::{Layout, Variable};
 use crate::spirv::{Id, Op};
-
-#[derive(Clone, PartialEq)]
-pub enum Layout {
-    Plain(Plain),
-    Array(Box<Layout>, u32),
-    Struct(Vec<Layout>),
-}
-
-#[derive(Clone)]
-pub struct Variable {
-    pub id: Id,
-    pub storage: StorageClass,
-    pub layout: Layout,
-}
 
 impl Generator {
     pub(super) fn layout(&mut self, depth: u32) -> Layout {

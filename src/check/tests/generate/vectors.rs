@@ -1,7 +1,7 @@
 //! Random operations on whole vectors, matrices and packed words.
 
-use super::Generator;
 use super::builder::{Plain, ids, literals};
+use super::generator::Generator;
 use crate::check::cell::{Kind, Scalar};
 use crate::check::program::Operation;
 use crate::spirv::{Glsl, Id, Op, Operand};
