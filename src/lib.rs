@@ -35,15 +35,19 @@ mod ir;
 
 mod assume;
 mod facts;
-mod target;
 
+mod cost;
 mod rules;
 
+mod schedule;
 mod transform;
 
 mod egraph;
 
 mod extract;
+
+mod accuracy;
+mod reassociate;
 
 mod spirv;
 mod text;
@@ -72,11 +76,11 @@ mod research;
 pub mod cli;
 
 pub use assume::Assumptions;
+pub use cost::{Target, UnknownName};
 pub use files::FileError;
 pub use optimize::{Error, FloatMode, Optimizer, Options, Report};
 pub use rules::{RuleError, RuleSet};
 pub use sexp::TextError;
-pub use target::{Target, UnknownName};
 
 const _: () = {
     const fn can_be_shared<T: Send + Sync>() {}

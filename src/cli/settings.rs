@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::Failure;
 use crate::assume::Assumptions;
 use crate::batch::{Digest, Settings, WgslOptions, digest};
+use crate::cost::Target;
 use crate::files::{self, FileError};
 use crate::optimize::{FloatMode, Optimizer, Options};
 use crate::rules::RuleSet;
-use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct OptimizerArguments {

@@ -5,15 +5,39 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::language::{ENode, Operation};
-use super::{Contradiction, EGraph, Round};
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Const, Op, Ty, Value, evaluate};
 
 /// How often a class's operands may narrow its facts. A cycle could do so almost for ever.
 const MAX_NARROWINGS: u8 = 8;
 
+pub type EGraph = egg::EGraph<ENode, FactAnalysis>;
+
+/// Which rules run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Round {
+    /// Real rules, where flags allow them, and structural ones. Facts decide no exact rule.
+    Algebra,
+    /// Bit-exact rules.
+    Exact,
+}
+
+/// One value was found to have facts that exclude each other: a rule or an assumption is false.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("one value would be both ({first}) and ({second})")]
+pub struct Contradiction {
+    first: String,
+    second: String,
+}
+
+impl Contradiction {
+    fn new(first: &Facts, second: &Facts) -> Self {
+        Self { first: first.to_string(), second: second.to_string() }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub struct Knowledge {
+pub struct ClassData {
     /// In the algebra round, those of the first member only.
     pub facts: Facts,
     /// If set, this is the class's only member.
@@ -24,7 +48,7 @@ pub struct Knowledge {
     is_revision: bool,
 }
 
-pub struct Deduction {
+pub struct FactAnalysis {
     round: Round,
     usable: [bool; Ty::ALL.len()],
     /// No rule has run yet.
@@ -35,7 +59,7 @@ pub struct Deduction {
     pub contradiction: Option<Contradiction>,
 }
 
-impl Deduction {
+impl FactAnalysis {
     pub fn new(round: Round, types: &[Ty]) -> Self {
         let usable = Ty::ALL.map(|ty| ty == Ty::Bool || types.contains(&ty));
         let (leaves, changed, contradiction) = Default::default();
@@ -65,7 +89,7 @@ impl Deduction {
     }
 
     /// The facts of a class that has these two, or `None` if no value has both.
-    fn combine(&self, old: &Knowledge, new: &Knowledge) -> Option<Facts> {
+    fn combine(&self, old: &ClassData, new: &ClassData) -> Option<Facts> {
         match (old.constant, new.constant) {
             (Some(first), Some(second)) => {
                 (first == second || new.is_revision && first.same(second)).then_some(old.facts)
@@ -117,10 +141,10 @@ fn relation(egraph: &EGraph, op: Op, children: &[Id]) -> Relation {
     }
 }
 
-impl egg::Analysis<ENode> for Deduction {
-    type Data = Knowledge;
+impl egg::Analysis<ENode> for FactAnalysis {
+    type Data = ClassData;
 
-    fn make(egraph: &mut EGraph, node: &ENode, id: Id) -> Knowledge {
+    fn make(egraph: &mut EGraph, node: &ENode, id: Id) -> ClassData {
         let (facts, constant) = match node {
             ENode::Const(constant) => (Facts::of_const(*constant), Some(*constant)),
             ENode::Leaf(value) => {
@@ -129,14 +153,14 @@ impl egg::Analysis<ENode> for Deduction {
             }
             ENode::Op(operation, children) => deduce(egraph, *operation, children),
         };
-        Knowledge { facts, constant, first_member: id, narrowings: 0, is_revision: false }
+        ClassData { facts, constant, first_member: id, narrowings: 0, is_revision: false }
     }
 
-    fn remake(egraph: &mut EGraph, node: &ENode, id: Id) -> Knowledge {
-        Knowledge { is_revision: true, ..Self::make(egraph, node, id) }
+    fn remake(egraph: &mut EGraph, node: &ENode, id: Id) -> ClassData {
+        ClassData { is_revision: true, ..Self::make(egraph, node, id) }
     }
 
-    fn merge(&mut self, old: &mut Knowledge, new: Knowledge) -> DidMerge {
+    fn merge(&mut self, old: &mut ClassData, new: ClassData) -> DidMerge {
         let Some(facts) = self.combine(old, &new) else {
             // Anything is true of a member that is never defined, and inexact members may disagree.
             let is_excused = self.round == Round::Algebra || new.facts.maybe_undefined;
@@ -147,7 +171,7 @@ impl egg::Analysis<ENode> for Deduction {
             return DidMerge(false, false);
         };
         let constant = old.constant.or(new.constant).or_else(|| self.constant_of(&facts));
-        let differs = |known: &Knowledge| known.facts != facts || known.constant != constant;
+        let differs = |known: &ClassData| known.facts != facts || known.constant != constant;
         let did_merge = DidMerge(differs(old), differs(&new));
         let narrowed = u8::from(new.is_revision && did_merge.0);
         old.narrowings = old.narrowings.max(new.narrowings).saturating_add(narrowed);

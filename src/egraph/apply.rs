@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::analysis::Deduction;
+use super::analysis::{EGraph, FactAnalysis, Round};
 use super::language::{ENode, Operation};
+use super::log::Application;
 use super::matcher::{Match, is_circular};
-use super::{Application, EGraph, Round};
 use crate::facts::{self, Facts};
 use crate::ir::{BlockId, Cfg, Flags, Op, Ty};
 use crate::rules::{Expr, ExprId, IfUndefined, Kind, RuleId, RuleSet};
 
 /// An e-graph, and what egg cannot hold.
-pub struct Graph<'a> {
+pub struct Rewriter<'a> {
     pub egraph: EGraph,
     /// For each of egg's nodes, the rule that added it.
     pub origins: Vec<Option<RuleId>>,
@@ -28,9 +28,9 @@ pub struct Graph<'a> {
     cfg: &'a Cfg,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> Rewriter<'a> {
     pub fn new(rules: &'a RuleSet, cfg: &'a Cfg, round: Round, types: &[Ty]) -> Self {
-        let egraph = EGraph::new(Deduction::new(round, types));
+        let egraph = EGraph::new(FactAnalysis::new(round, types));
         let (origins, refinements, firings, log, log_space) = Default::default();
         Self { egraph, origins, refinements, firings, log, log_space, rules, cfg }
     }

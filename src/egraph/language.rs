@@ -3,7 +3,12 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Const, Flags, Op, Ty, Value};
+use crate::ir::{BlockId, Const, Flags, Op, Ty, Value, index_type};
+
+index_type! {
+    /// A class of a saturated e-graph.
+    ClassId
+}
 
 /// An operation without its operands. A precise one never equals its loose twin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,8 +4,9 @@
 
 use egg::Id;
 
+use super::analysis::EGraph;
+use super::language::ClassId;
 use super::matcher::Match;
-use super::{ClassId, EGraph};
 use crate::facts::Facts;
 use crate::rules::{Expr, Instance, RuleId};
 

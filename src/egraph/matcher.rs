@@ -3,8 +3,9 @@
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::analysis::{EGraph, Round};
+use super::guards;
 use super::language::{ENode, Operation};
-use super::{EGraph, Round, guards};
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Const, Flags, Op, Ty};
 use crate::rules::{Expr, ExprId, Guard, Heads, Hint, Kind, Plan, Rule, RuleSet, Step};

@@ -14,9 +14,9 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+pub use analysis::Round;
 pub use guards::is_implied;
+pub use language::ClassId;
 pub use log::Application;
-pub use output::{Class, ClassId, Member, Saturated, Term};
-pub use run::{Budget, Contradiction, Round, Stop, saturate};
-
-type EGraph = egg::EGraph<language::ENode, analysis::Deduction>;
+pub use output::{Class, Member, Saturated, Stop, Term};
+pub use run::{Budget, saturate};

@@ -7,18 +7,13 @@ use egg::{Id, Language};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::apply::Graph;
-use super::language::{ENode, Operation};
+use super::apply::Rewriter;
+use super::language::{ClassId, ENode, Operation};
+use super::log::Application;
 use super::matcher::is_circular;
-use super::{Application, Stop};
-use crate::facts::{Analysis, Facts, Relation, transfer};
-use crate::ir::{BlockId, Cfg, Const, Def, Flags, Function, Op, Ty, Value, index_type};
+use crate::facts::Facts;
+use crate::ir::{BlockId, Const, Flags, Op, Ty, Value};
 use crate::rules::RuleId;
-
-index_type! {
-    /// A class of one [`Saturated`].
-    ClassId
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
@@ -50,6 +45,17 @@ pub struct Class {
     pub members: SmallVec<[Member; 1]>,
 }
 
+/// Why a run ended: no rule had anything to add, or this part of its budget was reached.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stop {
+    #[default]
+    Saturated,
+    Nodes,
+    Steps,
+    Members,
+    Iterations,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Saturated {
     /// In order of age. The children of each class's first member come before it.
@@ -64,40 +70,7 @@ pub struct Saturated {
 }
 
 impl Saturated {
-    /// One class with one member for each live value. `analysis` may be of an earlier form.
-    pub fn unchanged(function: &Function, cfg: &Cfg, analysis: &Analysis) -> Self {
-        let live = function.live_values(cfg);
-        let mut result = Self { class_of: vec![None; live.len()], ..Self::default() };
-        result.classes.reserve(live.iter().filter(|&&is_live| is_live).count());
-        for value in function.values().filter(|value| live[value.index()]) {
-            let term = match &function[value] {
-                Def::Const(constant) => Term::Const(*constant),
-                Def::Leaf(_) => Term::Leaf(value),
-                Def::Node(node) => Term::Op { op: node.op, flags: node.flags, pin: node.pin },
-            };
-            let args = function.args(value).iter();
-            let children: SmallVec<[ClassId; 4]> =
-                args.filter_map(|arg| result.class_of[arg.index()]).collect();
-            let facts = match &function[value] {
-                Def::Const(constant) => Facts::of_const(*constant),
-                Def::Node(node) if !analysis.covers(value) => {
-                    let args: SmallVec<[Facts; 4]> =
-                        children.iter().map(|&child| result[child].facts).collect();
-                    transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
-                }
-                _ => analysis.everywhere(value),
-            };
-            result.class_of[value.index()] = Some(ClassId::new(result.classes.len()));
-            result.classes.push(Class {
-                ty: function.ty(value),
-                facts,
-                members: smallvec![Member { term, children, rule: None }],
-            });
-        }
-        result
-    }
-
-    pub(super) fn of_graph(graph: Graph, ids: &[Option<Id>], stop: Stop) -> Self {
+    pub(super) fn of_graph(graph: Rewriter, ids: &[Option<Id>], stop: Stop) -> Self {
         let egraph = &graph.egraph;
         let mut classes: Vec<Class> = Vec::with_capacity(egraph.number_of_classes());
         let mut numbers: Vec<Option<ClassId>> = vec![None; egraph.nodes().len()];

@@ -2,25 +2,17 @@
 
 use egg::Id;
 
-use super::apply::Graph;
+use super::analysis::{Contradiction, EGraph, Round};
+use super::apply::Rewriter;
 use super::language::{ENode, Operation};
 use super::matcher::Matcher;
-use super::{EGraph, Saturated};
-use crate::facts::{Analysis, Facts};
+use super::output::{Saturated, Stop};
+use crate::facts::Analysis;
 use crate::ir::{Cfg, Def, Function, Ty};
 use crate::rules::RuleSet;
 
 /// Small functions get the budget of one with this many values.
 const LEAST_SIZE: u64 = 256;
-
-/// Which rules run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Round {
-    /// Real rules, where flags allow them, and structural ones. Facts decide no exact rule.
-    Algebra,
-    /// Bit-exact rules.
-    Exact,
-}
 
 /// Limits on work. None counts time, so results are the same on any machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,31 +34,6 @@ impl Default for Budget {
     }
 }
 
-/// Why a run ended: no rule had anything to add, or this part of the [`Budget`] was reached.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stop {
-    #[default]
-    Saturated,
-    Nodes,
-    Steps,
-    Members,
-    Iterations,
-}
-
-/// One value was found to have facts that exclude each other: a rule or an assumption is false.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("one value would be both ({first}) and ({second})")]
-pub struct Contradiction {
-    first: String,
-    second: String,
-}
-
-impl Contradiction {
-    pub(super) fn new(first: &Facts, second: &Facts) -> Self {
-        Self { first: first.to_string(), second: second.to_string() }
-    }
-}
-
 /// Finds the forms that the live values of `function` can take. New nodes use only `types`.
 pub fn saturate(
     function: &Function,
@@ -77,7 +44,7 @@ pub fn saturate(
     types: &[Ty],
     budget: Budget,
 ) -> Result<Saturated, Contradiction> {
-    let mut graph = Graph::new(rules, cfg, round, types);
+    let mut graph = Rewriter::new(rules, cfg, round, types);
     graph.log_space = budget.log;
     let ids = add_function(&mut graph.egraph, function, cfg, analysis);
     graph.egraph.analysis.has_only_input = false;
@@ -107,7 +74,7 @@ pub fn saturate(
             }
             graph.use_facts(class);
             matcher.search(&graph.egraph, graph.egraph.find(class), distance);
-            let is_full = |graph: &Graph| graph.origins.len() as u64 > max_nodes;
+            let is_full = |graph: &Rewriter| graph.origins.len() as u64 > max_nodes;
             for found in matcher.found.drain(..) {
                 if !is_full(&graph) {
                     graph.apply(class, found);

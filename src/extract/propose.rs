@@ -2,8 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::graph::{Children, Graph};
-use super::regroup::Expression;
+use super::candidates::{Candidates, Children, plain};
 use super::selection::Selection;
 use crate::egraph::{ClassId, Term};
 use crate::facts::{self, Facts, Relation};
@@ -12,8 +11,10 @@ use crate::ir::{Const, Flags, Op, Ty, evaluate};
 /// A class takes no more proposals than this.
 const MAX_FORMS: usize = 256;
 
-pub fn plain(op: Op) -> Term {
-    Term::Op { op, flags: Flags::FAST, pin: None }
+/// A class, or an operation that has not been given one.
+pub enum Expression {
+    Class(ClassId),
+    Apply(Op, Children),
 }
 
 impl Selection<'_> {
@@ -39,7 +40,7 @@ impl Selection<'_> {
             return Some(self.class_of_constant(result));
         }
         let (op, children) = self.as_shift(op, ty, children);
-        let facts = |graph: &Graph<'_>| {
+        let facts = |graph: &Candidates<'_>| {
             let operands: SmallVec<[Facts; 2]> =
                 children.iter().map(|&child| graph[child].facts).collect();
             facts::transfer(op, ty, Flags::FAST, &operands, Relation::by_identity(&children))

@@ -4,46 +4,57 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::accuracy::Accuracy;
-use super::graph::Children;
+use super::candidates::Children;
 use super::selection::{Mark, Moment, Selection};
+use crate::cost::{Cost, OPERATION, Part};
 use crate::egraph::ClassId;
-use crate::target::Cost;
 
 /// How far below a new form the forms of dead classes are chosen afresh.
 const STEERING_DEPTH: u32 = 3;
 /// How far below a form a change is a reason to try it again.
-const NEWS_DEPTH: u32 = 2;
+const DIRTY_DEPTH: u32 = 2;
+/// Later passes hardly find more.
 const MAX_PASSES: usize = 4;
 /// The most classes that change together to share or to shed another.
-const MAX_TEAM: usize = 32;
+const MAX_GROUP: usize = 32;
+/// The budget, in classes visited. A small function gets that of `LEAST_CLASSES`.
 const WORK_PER_CLASS: u64 = 2000;
+const LEAST_CLASSES: u64 = 256;
+/// An estimate looks at no more forms of a class than this.
+const MAX_ESTIMATED_FORMS: usize = 8;
 /// The estimate of a form that leads back to the class being changed.
 const FORBIDDEN: Cost = Cost::MAX / 8;
 
 /// Classes still to be given a form, each with how far below it that goes on.
 type Steering = SmallVec<[(ClassId, u32); 8]>;
 
+/// Has the last word on moves between forms that are not bit for bit the same.
+pub trait Judge {
+    /// Whether the changes since `mark` may stay.
+    fn approves(&mut self, selection: &mut Selection<'_>, mark: Mark) -> bool;
+    /// Whether all moves together may stay.
+    fn confirms(&mut self, selection: &Selection<'_>) -> bool;
+}
+
 pub struct Search<'a> {
     pub selection: Selection<'a>,
-    /// Present in the algebra round, whose forms are not exact.
-    accuracy: Option<Accuracy>,
+    judge: Option<Box<dyn Judge>>,
     work_limit: u64,
     /// When the last pass began. What has not been touched since would fail again.
     reviewed: Moment,
     /// For a dead class, the failed moves that would have needed it.
-    wishes: BTreeMap<ClassId, Vec<(ClassId, usize)>>,
+    failed_moves: BTreeMap<ClassId, Vec<(ClassId, usize)>>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(selection: Selection<'a>, accuracy: Option<Accuracy>) -> Self {
-        let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(256);
+    pub fn new(selection: Selection<'a>, judge: Option<Box<dyn Judge>>) -> Self {
+        let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(LEAST_CLASSES);
         Self {
             selection,
-            accuracy,
+            judge,
             work_limit,
             reviewed: Moment::default(),
-            wishes: BTreeMap::new(),
+            failed_moves: BTreeMap::new(),
         }
     }
 
@@ -53,7 +64,7 @@ impl<'a> Search<'a> {
 
     /// Whether the whole program is accurate enough, also far below each move.
     pub fn is_accurate(&mut self) -> bool {
-        self.accuracy.as_mut().is_none_or(|accuracy| accuracy.confirms(&self.selection))
+        self.judge.as_mut().is_none_or(|judge| judge.confirms(&self.selection))
     }
 
     /// Gives each live class a random form, users first.
@@ -74,7 +85,7 @@ impl<'a> Search<'a> {
             let live = self.selection.live_classes();
             let since = std::mem::replace(&mut self.reviewed, self.selection.now());
             live.iter().for_each(|&class| self.try_alternatives(class, since));
-            for (shared, moves) in std::mem::take(&mut self.wishes) {
+            for (shared, moves) in std::mem::take(&mut self.failed_moves) {
                 self.try_sharing(shared, &moves);
             }
             live.iter().for_each(|&class| self.try_shedding(class, since));
@@ -87,10 +98,7 @@ impl<'a> Search<'a> {
     /// Keeps the changes since `mark` if they save more than `margin`, and undoes them otherwise.
     pub fn conclude(&mut self, mark: Mark, margin: Cost) -> bool {
         let is_better = self.selection.total() < mark.cost - margin
-            && self
-                .accuracy
-                .as_mut()
-                .is_none_or(|accuracy| accuracy.approves(&mut self.selection, mark));
+            && self.judge.as_mut().is_none_or(|judge| judge.approves(&mut self.selection, mark));
         if is_better {
             self.selection.commit()
         } else {
@@ -106,10 +114,10 @@ impl<'a> Search<'a> {
     }
 
     /// Whether a form, or what it reads within `depth`, was touched after `since`.
-    fn has_news(&self, class: ClassId, choice: usize, since: Moment, depth: u32) -> bool {
+    fn is_dirty(&self, class: ClassId, choice: usize, since: Moment, depth: u32) -> bool {
         let selection = &self.selection;
         let below =
-            |&child: &ClassId| self.has_news(child, selection.choice(child), since, depth - 1);
+            |&child: &ClassId| self.is_dirty(child, selection.choice(child), since, depth - 1);
         selection.was_touched_since(class, since)
             || depth > 0 && selection.graph[class].forms[choice].children.iter().any(below)
     }
@@ -121,7 +129,7 @@ impl<'a> Search<'a> {
                 || !self.has_budget()
                 || ![choice, self.selection.choice(class)]
                     .into_iter()
-                    .any(|form| self.has_news(class, form, since, NEWS_DEPTH))
+                    .any(|form| self.is_dirty(class, form, since, DIRTY_DEPTH))
             {
                 continue;
             }
@@ -130,7 +138,7 @@ impl<'a> Search<'a> {
             self.adopt(class, choice, None, &mut revived);
             if !self.conclude(mark, 0) {
                 for shared in revived {
-                    self.wishes.entry(shared).or_default().push((class, choice));
+                    self.failed_moves.entry(shared).or_default().push((class, choice));
                 }
             }
         }
@@ -139,8 +147,8 @@ impl<'a> Search<'a> {
     /// Pays for a dead class once, and lets each class that wanted it take it if that helps.
     fn try_sharing(&mut self, shared: ClassId, moves: &[(ClassId, usize)]) {
         let Some(&(first, first_choice)) = moves.first() else { return };
-        let is_team = moves.len() <= MAX_TEAM && moves.iter().any(|&(class, _)| class != first);
-        if !is_team
+        let is_group = moves.len() <= MAX_GROUP && moves.iter().any(|&(class, _)| class != first);
+        if !is_group
             || self.selection.is_live(shared)
             || !self.selection.is_live(first)
             || !self.has_budget()
@@ -154,7 +162,7 @@ impl<'a> Search<'a> {
             for &(class, choice) in &moves[1..] {
                 let step = self.selection.mark();
                 self.adopt(class, choice, None, &mut Children::new());
-                if self.selection.total() > step.cost + super::price::OPERATION {
+                if self.selection.total() > step.cost + OPERATION {
                     self.selection.undo(step);
                 }
             }
@@ -167,13 +175,13 @@ impl<'a> Search<'a> {
         let state = self.selection.state(shed);
         let has_choice = |&user: &ClassId| self.selection.graph[user].forms.len() > 1;
         let is_worthwhile = state.roots == 0
-            && (2..=MAX_TEAM).contains(&state.users.len())
+            && (2..=MAX_GROUP).contains(&state.users.len())
             && self.selection.form(shed).op().is_some();
         if !is_worthwhile || !state.users.iter().all(has_choice) || !self.has_budget() {
             return;
         }
-        let has_news = |&user: &ClassId| self.has_news(user, self.selection.choice(user), since, 1);
-        if !state.users.iter().any(has_news) {
+        let is_dirty = |&user: &ClassId| self.is_dirty(user, self.selection.choice(user), since, 1);
+        if !state.users.iter().any(is_dirty) {
             return;
         }
         let users: SmallVec<[ClassId; 8]> = state.users.as_slice().into();
@@ -247,17 +255,14 @@ impl<'a> Search<'a> {
                 _ if forbidden.contains(&operand) => FORBIDDEN,
                 _ if self.selection.is_live(operand) => 0,
                 0 => 2 * forms[0].price.alone,
-                _ => (0..forms.len().min(8))
+                _ => (0..forms.len().min(MAX_ESTIMATED_FORMS))
                     .map(|choice| self.estimate(operand, choice, forbidden, depth - 1))
                     .min()
                     .unwrap_or(0),
             }
         };
-        let own = if form.price.part == super::price::Part::None {
-            form.price.alone
-        } else {
-            form.price.alone / 2
-        };
+        let own =
+            if form.price.part == Part::None { form.price.alone } else { form.price.alone / 2 };
         (own + form.children.iter().map(of_operand).sum::<Cost>()).min(FORBIDDEN)
     }
 }

@@ -4,12 +4,13 @@
 
 use smallvec::SmallVec;
 
-use super::fusion::Offer;
-use super::graph::{Form, Graph};
+use super::candidates::{Candidates, Form};
+use crate::cost::{Cost, Fusion, Price, Program, Target};
 use crate::egraph::ClassId;
-use crate::ir::Function;
-use crate::target::Cost;
+use crate::ir::{Function, Op};
 
+/// What a form costs for not being the original, so that ties change nothing.
+const NOVELTY: Cost = 1;
 /// A search for a cycle gives up, and refuses the change, after this many classes.
 const MAX_CYCLE_SEARCH: usize = 512;
 /// Heights start this far apart, so that most changes need not renumber.
@@ -22,11 +23,7 @@ pub struct State {
     pub users: SmallVec<[ClassId; 4]>,
     /// How often the skeleton reads it.
     pub roots: u32,
-    /// The operand that shares its instruction.
-    pub fused: Option<ClassId>,
-    pub offer: Offer,
-    /// Its place in a chain of fusions of the original.
-    pub chain_length: u32,
+    fusion: Fusion<ClassId>,
     pub cost: Cost,
     /// While it is live, above that of each operand.
     pub height: u32,
@@ -51,7 +48,7 @@ pub struct Mark {
 pub struct Moment(u32);
 
 pub struct Selection<'a> {
-    pub graph: Graph<'a>,
+    pub graph: Candidates<'a>,
     /// Counts the classes that were visited, for budgets.
     pub work: u64,
     states: Vec<State>,
@@ -69,7 +66,7 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// The original program.
-    pub fn new(graph: Graph<'a>, function: &Function) -> Self {
+    pub fn new(graph: Candidates<'a>, function: &Function) -> Self {
         let states = vec![State::default(); graph.len()];
         let (dirty, touched, log, links) = Default::default();
         let mut selection = Self {
@@ -86,7 +83,7 @@ impl<'a> Selection<'a> {
         };
         for class in selection.graph.ids() {
             selection.states[class.index()].height = selection.highest_operand(class) + HEIGHT_GAP;
-            selection.states[class.index()].chain_length = selection.chain_length(class);
+            selection.states[class.index()].fusion.chain_length = selection.chain_length(class);
         }
         let cfg = selection.graph.cfg;
         for used in function.live_uses(cfg, &function.live_values(cfg)) {
@@ -303,16 +300,49 @@ impl<'a> Selection<'a> {
             self.states[class.index()].is_dirty = false;
             let is_live = self.is_live(class);
             let fused = if is_live { self.fused_operand(class) } else { None };
-            let was_fused = std::mem::replace(&mut self.states[class.index()].fused, fused);
+            let was_fused = std::mem::replace(&mut self.states[class.index()].fusion.fused, fused);
             if was_fused != fused {
                 was_fused.into_iter().chain(fused).for_each(|operand| self.touch(operand));
             }
-            let offer = if is_live { self.offer(class) } else { Offer::default() };
-            if std::mem::replace(&mut self.states[class.index()].offer, offer) != offer {
+            let offer = if is_live { self.offer(class) } else { Default::default() };
+            if std::mem::replace(&mut self.states[class.index()].fusion.offer, offer) != offer {
                 self.touch_users(class);
             }
-            let cost = if is_live { self.cost_of(class) } else { 0 };
+            let novelty = if self.form(class).is_original { 0 } else { NOVELTY };
+            let cost = if is_live { self.cost_of(class) + novelty } else { 0 };
             self.total += cost - std::mem::replace(&mut self.states[class.index()].cost, cost);
         }
+    }
+}
+
+impl Program for Selection<'_> {
+    type Id = ClassId;
+
+    fn target(&self) -> &Target {
+        self.graph.target
+    }
+
+    fn op(&self, class: ClassId) -> Option<Op> {
+        self.form(class).op()
+    }
+
+    fn price(&self, class: ClassId) -> &Price {
+        &self.form(class).price
+    }
+
+    fn operands(&self, class: ClassId) -> &[ClassId] {
+        &self.form(class).children
+    }
+
+    fn users(&self, class: ClassId) -> &[ClassId] {
+        &self.state(class).users
+    }
+
+    fn is_root(&self, class: ClassId) -> bool {
+        self.state(class).roots > 0
+    }
+
+    fn fusion(&self, class: ClassId) -> &Fusion<ClassId> {
+        &self.state(class).fusion
     }
 }

@@ -1,12 +1,10 @@
 //! Gathers operations into the instructions that the cost model counted on.
 
 use super::{Constant, Form, Function, Input, Instruction, Operand, Precision, Value};
-use crate::egraph::Saturated;
-use crate::extract::{self, Sharing};
+use crate::cost::{Modifier, Priced, Sharing};
 use crate::facts;
 use crate::ir::{self, Cfg, Node, Op};
 use crate::optimize::{FloatMode, Options};
-use crate::target::Modifier;
 
 impl Function {
     pub(super) fn operand(&self, value: ir::Value) -> Operand {
@@ -25,8 +23,8 @@ pub fn instructions(
     options: &Options,
 ) -> Vec<Option<Instruction>> {
     let ir = &function.ir;
-    let classes = Saturated::unchanged(ir, cfg, &facts::analyze(ir, cfg));
-    let sharing = extract::sharing(ir, cfg, &classes, &options.target);
+    let priced = Priced::new(ir, cfg, &facts::analyze(ir, cfg), &options.target);
+    let sharing = ir.values().map(|value| priced.sharing(value)).collect();
     let selector = Selector { function, options, sharing };
 
     let mut is_needed = vec![false; ir.value_count()];

@@ -269,6 +269,22 @@ impl Function {
         live
     }
 
+    /// For each live value, the first point at which it can be computed.
+    pub fn earliest_points(&self, cfg: &Cfg, live: &[bool]) -> Vec<Point> {
+        let mut earliest = vec![Point::default(); live.len()];
+        for value in self.values().filter(|value| live[value.index()]) {
+            let own = match &self[value] {
+                Def::Const(_) => None,
+                Def::Leaf(leaf) => Some(self.leaves[leaf.index()].at),
+                Def::Node(node) => node.pin.map(Point::start_of),
+            };
+            let points = self.args(value).iter().map(|arg| earliest[arg.index()]).chain(own);
+            let deepest = points.max_by_key(|point| (cfg.preorder(point.block), point.index));
+            earliest[value.index()] = deepest.unwrap_or_default();
+        }
+        earliest
+    }
+
     /// The reachable roots, and the inputs of live leaves.
     pub fn live_uses(&self, cfg: &Cfg, live: &[bool]) -> Vec<UseId> {
         let is_root = |&id: &UseId| self[id].is_root && cfg.is_reachable(self[id].at.block);

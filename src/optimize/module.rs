@@ -1,9 +1,12 @@
 //! The steps that a SPIR-V module goes through.
 
+use super::error::Error;
+use super::options::{FloatMode, Options};
+use super::report::Report;
 use super::rounds::{Rounds, Verdict};
 use super::stopwatch::Phase;
-use super::{Error, Event, FloatMode, Options, Report};
-use crate::extract;
+use super::trace::Event;
+use crate::accuracy;
 use crate::spirv::{self, Census, Inlining, Module, Optimized, Shader, Style, Unsupported};
 
 /// Growing by some share weighs as much as costing this much of that share more.
@@ -88,7 +91,7 @@ fn improve(
 fn has_hash_and_calls(shader: &Shader, options: &Options) -> bool {
     let has_hash = |index| {
         let lifted = shader.lift(index, &options.assumptions, false);
-        lifted.is_ok_and(|lifted| extract::has_hash(&lifted.function))
+        lifted.is_ok_and(|lifted| accuracy::has_hash(&lifted.function))
     };
     options.float == FloatMode::Module
         && shader.has_calls()

@@ -3,8 +3,8 @@
 use super::stopwatch::{Phase, Stopwatch};
 use super::trace::{Event, Trace};
 use crate::assume::Assumptions;
+use crate::cost::Target;
 use crate::rules::RuleSet;
-use crate::target::Target;
 
 /// Which float rewrites are allowed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

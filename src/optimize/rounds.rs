@@ -1,14 +1,23 @@
 //! The steps that one function goes through.
 
+use super::options::{FloatMode, Options};
+use super::report::Report;
 use super::stopwatch::Phase;
-use super::{Event, FloatMode, Options, Report};
+use super::trace::Event;
+use crate::accuracy::Accuracy;
+use crate::cost::{Cost, INSTRUCTION, Priced, Target};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
-use crate::extract::{self, Strategy};
+use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
 use crate::facts::Analyzer;
 use crate::ir::{Cfg, Function, Schedule, Ty, UseId};
-use crate::target::{Cost, INSTRUCTION, Target};
-use crate::transform;
+use crate::reassociate::reassociate;
+use crate::{schedule, transform};
 
+/// Tidier code is no reason to round differently.
+const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
+/// Through how many classes the error of each move is followed. The first is quick, and
+/// nearly always enough; the second is for when the result then fails as a whole.
+const HORIZONS: [usize; 2] = [64, usize::MAX];
 /// The exact round runs again while one-way steps expose more, up to this often.
 const MAX_EXACT_ROUNDS: usize = 3;
 /// The most operations that the arms of a branch may have for it to become selects.
@@ -57,9 +66,7 @@ impl<'a> Rounds<'a> {
         self.options.timed(Phase::Price, || {
             let mut function = function.clone();
             transform::expand(&mut function);
-            let cfg = function.cfg();
-            let classes = Saturated::unchanged(&function, &cfg, analysis);
-            extract::price(&function, &cfg, &classes, &self.options.target)
+            Priced::new(&function, &function.cfg(), analysis, &self.options.target).total
         })
     }
 
@@ -74,11 +81,11 @@ impl<'a> Rounds<'a> {
         let original = function.clone();
         self.step(|analyzer| simplify_branches(function, analyzer));
         self.rearrange_floats(function);
-        self.step(|analyzer| simplify_by_uses(function, analyzer));
+        self.step(|analyzer| simplify_by_uses(function, analyzer, &options.target));
         self.saturate_exactly(function);
 
         let place = |function: &Function| {
-            options.timed(Phase::Emit, || extract::place(function, &function.cfg()))
+            options.timed(Phase::Emit, || schedule::place(function, &function.cfg()))
         };
         let mut after = self.price(function);
         let mut placed = place(function);
@@ -93,7 +100,7 @@ impl<'a> Rounds<'a> {
         }
         let mut schedule = placed?;
         options.record(|| Event::Finished(function.clone()));
-        if options.timed(Phase::Emit, || transform::unshare(function, &schedule)) {
+        if options.timed(Phase::Emit, || schedule::unshare(function, &schedule)) {
             schedule = place(function)?;
         }
         self.report.functions += 1;
@@ -156,25 +163,52 @@ impl<'a> Rounds<'a> {
 
     /// Saturates and extracts. Says whether a one-way step was taken.
     fn round(&mut self, function: &mut Function, round: Round, effort: u8) -> bool {
-        let options @ Options { target, rules, scramble, .. } = self.options;
+        let options @ Options { rules, .. } = self.options;
         let cfg = function.cfg();
         let Some(saturated) = self.saturate(function, &cfg, round) else { return false };
         let is_exact = round == Round::Exact;
-        let strategy = match scramble {
-            // Inexact forms are chosen for their accuracy, so they cannot be picked blindly.
-            Some(seed) if is_exact => Strategy::Random(*seed),
-            _ => Strategy::Cheapest { effort, is_exact },
-        };
         options.record(|| Event::Saturated(round, function.clone(), saturated.clone()));
         let phase = if is_exact { Phase::ExtractExact } else { Phase::ExtractAlgebra };
         let extracted =
-            options.timed(phase, || extract::extract(function, &cfg, &saturated, target, strategy));
+            options.timed(phase, || self.extract(function, &cfg, &saturated, is_exact, effort));
         options.record(|| Event::Extracted(extracted.chosen.clone(), function.clone()));
         for (rule, count) in extracted.credits {
             let name = rule.map_or("regroup", |rule| &rules.rule(rule).name);
             *self.report.rules.entry(name.to_owned()).or_default() += count;
         }
         extracted.is_refined
+    }
+
+    fn extract(
+        &self,
+        function: &mut Function,
+        cfg: &Cfg,
+        saturated: &Saturated,
+        is_exact: bool,
+        effort: u8,
+    ) -> Extracted {
+        for horizon in HORIZONS {
+            let candidates = Candidates::new(function, cfg, saturated, &self.options.target);
+            let mut selection = Selection::new(candidates, function);
+            let before = selection.total();
+            let judge = || Box::new(Accuracy::new(&selection, function, horizon)) as Box<dyn Judge>;
+            let judge = (!is_exact).then(judge);
+            let mut search = Search::new(selection, judge);
+            // Inexact forms are chosen for their accuracy, so they cannot be picked blindly.
+            if let Some(seed) = self.options.scramble.filter(|_| is_exact) {
+                search.scramble(seed);
+            } else {
+                search.improve();
+                reassociate(&mut search, function, effort, is_exact);
+            }
+            if !is_exact && before - search.selection.total() < LEAST_INEXACT_GAIN {
+                break;
+            }
+            if search.is_accurate() {
+                return extract::rebuild(function, saturated, &search.selection);
+            }
+        }
+        Extracted::default()
     }
 
     /// Gives nothing if facts contradict each other.
@@ -222,10 +256,10 @@ fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer) {
 }
 
 /// The steps that depend on what a value's users make of it, which no rule can.
-fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer) {
+fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer, target: &Target) {
     if transform::strengthen(function, analyzer) {
         transform::decide(function, analyzer);
     }
     transform::prune_min_max(function, analyzer);
-    transform::drop_unused_bits(function, analyzer);
+    transform::drop_unused_bits(function, analyzer, target.fast_multiply_bits);
 }

@@ -11,9 +11,9 @@ use super::idea::{Finding, Idea};
 use super::space::{Description, Space};
 use super::{Error, map};
 use crate::batch::Pool;
+use crate::cost::Target;
 use crate::prove::Prover;
 use crate::rules::RuleSet;
-use crate::target::Target;
 
 const POINTS: usize = 256;
 /// The most terms under one set of conditions, and the most such sets.

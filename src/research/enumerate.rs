@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::space::Space;
 use super::tree::{Tree, apply};
+use crate::cost::Target;
 use crate::ir::{Const, Op, Slot, Ty};
-use crate::target::Target;
 
 /// The first term of a group, with its value at each point.
 pub struct Representative {

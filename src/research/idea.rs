@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::condition::{Condition, points};
 use super::derive::{Derivation, derive};
 use super::tree::{Tree, variable_name};
+use crate::cost::{Cost, Target};
 use crate::ir::{Const, Op, Ty};
 use crate::prove::{Prover, SolverError};
 use crate::rules::RuleSet;
-use crate::target::{Cost, Target};
 
 /// The points at which a guard is tried for need.
 const GUARD_POINTS: usize = 600;

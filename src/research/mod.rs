@@ -19,9 +19,9 @@ pub use idea::Finding;
 pub use space::Space;
 
 use crate::batch::{Panicked, Pool, PoolError};
+use crate::cost::{Cost, INSTRUCTION};
 use crate::files::FileError;
 use crate::prove::SolverError;
-use crate::target::{Cost, INSTRUCTION};
 
 /// A question could not be answered.
 #[derive(Debug, thiserror::Error)]

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::egraph::Saturated;
-use crate::extract;
+use crate::cost::{Cost, Priced, Target};
 use crate::facts::{self, Facts};
 use crate::ir::{
     BlockId, Bounds, Const, Function, Leaf, Node, Op, Point, Range, Ty, Value, evaluate,
 };
-use crate::target::{Cost, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tree {
@@ -144,8 +142,7 @@ impl Tree {
         }
         function.add_use(root, Point::end_of(BlockId::default()), true);
         let cfg = function.cfg();
-        let classes = Saturated::unchanged(&function, &cfg, &facts::analyze(&function, &cfg));
-        extract::price(&function, &cfg, &classes, target)
+        Priced::new(&function, &cfg, &facts::analyze(&function, &cfg), target).total
     }
 
     /// In the rule language. Without `types` it stands for every width.

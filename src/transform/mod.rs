@@ -9,7 +9,6 @@ mod min_max;
 mod strengthen;
 #[cfg(test)]
 mod tests;
-mod unshare;
 mod unused_bits;
 
 pub use bitfields::lower_bitfield_extracts;
@@ -19,5 +18,4 @@ pub use expand::{contract, expand};
 pub use flatten::flatten_branches;
 pub use min_max::prune_min_max;
 pub use strengthen::strengthen;
-pub use unshare::unshare;
 pub use unused_bits::drop_unused_bits;

@@ -3,11 +3,13 @@
 use crate::facts::{Analysis, Analyzer, bits_used};
 use crate::ir::{Def, Function, Node, Op, Value};
 
-/// Hardware multiplies operands of this many bits several times faster than whole words.
-const FAST_MULTIPLY_BITS: u32 = 24;
-
 /// Replaces each operation by an operand that has the same used bits.
-pub fn drop_unused_bits(function: &mut Function, analyzer: &mut Analyzer) -> bool {
+/// What keeps a factor within `fast_multiply_bits` stays, since it pays for itself.
+pub fn drop_unused_bits(
+    function: &mut Function,
+    analyzer: &mut Analyzer,
+    fast_multiply_bits: u32,
+) -> bool {
     let cfg = function.cfg();
     let used = bits_used(function, &cfg);
     let is_partly_used =
@@ -20,11 +22,11 @@ pub fn drop_unused_bits(function: &mut Function, analyzer: &mut Analyzer) -> boo
     for value in function.values().filter(|value| used[value.index()] != 0) {
         let product = function
             .as_node(value)
-            .filter(|node| node.op == Op::IMul && node.ty.width() > FAST_MULTIPLY_BITS);
+            .filter(|node| node.op == Op::IMul && node.ty.width() > fast_multiply_bits);
         for &factor in product.iter().flat_map(|node| &node.args) {
             let facts = analysis.everywhere(factor);
             keeps_multiply_fast[factor.index()] |=
-                facts.int().is_some_and(|int| int.umax >> FAST_MULTIPLY_BITS == 0);
+                facts.int().is_some_and(|int| int.umax >> fast_multiply_bits == 0);
         }
     }
     function.rewrite(|function, old, def| match def {

@@ -8,6 +8,7 @@ use super::generate::{Audience, generate};
 use super::shrink::shrink;
 use super::tools::{bytes_of, listing, load, repository, setting, validate};
 use crate::check::{Cause, Settings, Verdict, check};
+use crate::cost::Target;
 use crate::files;
 use crate::optimize::{Error, FloatMode, Optimizer, Options};
 use crate::panics::catch_panic;
@@ -15,7 +16,6 @@ use crate::research::Source;
 use crate::research::explain::explain;
 use crate::spirv::Module;
 use crate::survey::Survey;
-use crate::target::Target;
 
 const TARGETS: [&str; 5] = ["rdna2", "gcn5", "rdna3", "rdna4", "generic"];
 const QUICK_RUN: u64 = 1200;

@@ -209,11 +209,11 @@ fn each_budget_stops_a_rule_that_never_ends() {
 #[test]
 fn without_rules_the_result_is_the_function() {
     let function = chain(&[Op::IAdd, Op::ISub], 6);
-    let cfg = function.cfg();
-    let plain = Saturated::unchanged(&function, &cfg, &analyze(&function, &cfg));
     let graph = run(&function, &RuleSet::default(), Round::Exact, &Ty::ALL).unwrap();
-    let terms = |graph: &Saturated| -> Vec<Term> {
-        graph.classes.iter().flat_map(|class| &class.members).map(|member| member.term).collect()
-    };
-    assert_eq!((terms(&graph), graph.class_of), (terms(&plain), plain.class_of));
+    assert_eq!(graph.classes.len(), function.value_count());
+    for (value, class) in function.values().zip(&graph.classes) {
+        let [member] = &class.members[..] else { panic!("{class:?}") };
+        let op = if let Term::Op { op, .. } = member.term { Some(op) } else { None };
+        assert_eq!(op, function.as_node(value).map(|node| node.op));
+    }
 }

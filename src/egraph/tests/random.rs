@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::run;
-use crate::egraph::{Class, Member, Round, Saturated, Stop, Term};
-use crate::ir::{Bounds, Const, Function, Leaf, Node, Op, Point, Ty, Value, evaluate};
+use crate::egraph::{Class, ClassId, Member, Round, Saturated, Stop, Term};
+use crate::ir::{Bounds, Const, Def, Function, Leaf, Node, Op, Point, Ty, Value, evaluate};
 use crate::rules::{Expr, Instance, RuleSet};
 
 const FUNCTIONS: u64 = 4000;
@@ -93,6 +93,27 @@ fn values(graph: &Saturated, inputs: &[Const]) -> Vec<Option<Const>> {
     known
 }
 
+/// One class with one member for each live value, made without the e-graph.
+fn as_written(function: &Function) -> Saturated {
+    let cfg = function.cfg();
+    let (live, analysis) = (function.live_values(&cfg), crate::facts::analyze(function, &cfg));
+    let mut plain = Saturated { class_of: vec![None; live.len()], ..Saturated::default() };
+    for value in function.values().filter(|value| live[value.index()]) {
+        let term = match &function[value] {
+            Def::Const(constant) => Term::Const(*constant),
+            Def::Leaf(_) => Term::Leaf(value),
+            Def::Node(node) => Term::Op { op: node.op, flags: node.flags, pin: node.pin },
+        };
+        let args = function.args(value).iter();
+        let children = args.filter_map(|arg| plain.class_of[arg.index()]).collect();
+        let members = smallvec::smallvec![Member { term, children, rule: None }];
+        plain.class_of[value.index()] = Some(ClassId::new(plain.classes.len()));
+        let (ty, facts) = (function.ty(value), analysis.everywhere(value));
+        plain.classes.push(Class { ty, facts, members });
+    }
+    plain
+}
+
 #[test]
 fn every_member_has_the_value_of_the_input_that_its_class_stands_for() {
     let rules = RuleSet::builtin();
@@ -107,8 +128,7 @@ fn every_member_has_the_value_of_the_input_that_its_class_stands_for() {
         let graph = run(&function, &rules, Round::Exact, &Ty::ALL);
         let graph = graph.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         unfinished += u64::from(graph.stop != Stop::Saturated);
-        let cfg = function.cfg();
-        let plain = Saturated::unchanged(&function, &cfg, &crate::facts::analyze(&function, &cfg));
+        let plain = as_written(&function);
         for _ in 0..12 {
             let inputs: Vec<Const> =
                 function.values().map(|value| constant(&mut rng, function.ty(value))).collect();

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::Labels;
+use crate::cost::{INSTRUCTION, Target};
 use crate::egraph::{Class, ClassId, Member, Saturated, Term};
 use crate::facts::Facts;
 use crate::ir::{Function, Ty, Value};
 use crate::research::tree::Tree;
-use crate::target::{INSTRUCTION, Target};
 
 /// How Graphviz draws a chosen member.
 const FILLED: &str = " style=filled fillcolor=palegreen";

@@ -10,10 +10,10 @@ use serde::Serialize;
 
 use super::tree::Tree;
 use super::{Error, Source};
+use crate::cost::Cost;
 use crate::egraph::{ClassId, Round};
 use crate::ir::{Function, Point, Value};
 use crate::optimize::{Event, Options};
-use crate::target::Cost;
 use graph::Graph;
 
 /// The most applications that are logged in one round.

@@ -1,10 +1,10 @@
 //! The operations that the passes between rounds took out or replaced.
 
 use super::{Change, Labels, Step};
+use crate::cost::Target;
 use crate::facts;
 use crate::ir::{Function, Value};
 use crate::research::tree::Tree;
-use crate::target::Target;
 
 /// The operations of `old` that in `new` are a constant, one of their operands, or another
 /// operation on the same operands.

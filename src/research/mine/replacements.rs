@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::patterns::Pattern;
+use crate::cost::{Cost, INSTRUCTION, Target};
 use crate::ir::{Const, Op, Ty, evaluate};
 use crate::research::condition::points;
 use crate::research::enumerate::Enumerator;
 use crate::research::idea::Idea;
 use crate::research::space::Space;
 use crate::research::tree::{Tree, apply};
-use crate::target::{Cost, INSTRUCTION, Target};
 
 /// The most operations in a replacement.
 const MAX_SIZE: usize = 2;

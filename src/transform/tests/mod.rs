@@ -65,7 +65,7 @@ fn deciding_keeps_results() {
 #[test]
 fn dropping_unused_bits_keeps_results() {
     check(
-        drop_unused_bits,
+        |function, known| drop_unused_bits(function, known, 24),
         &[And, Or, Xor, IAdd, ISub, IMul, Shl, LShr, AShr, Trunc, ZExt, SExt, UBfe, SBfe, Bfi],
     );
 }

@@ -5,14 +5,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Expression, MARGIN};
+use crate::cost::Cost;
 use crate::egraph::{ClassId, Term};
-use crate::extract::search::Search;
+use crate::extract::{Expression, Search};
 use crate::ir::{Flags, Op};
 
 const MAX_OPERANDS: usize = 32;
 
-pub fn straighten(search: &mut Search<'_>, root: ClassId) {
+/// Keeps the chain if it saves more than `margin`.
+pub fn straighten(search: &mut Search<'_>, root: ClassId, margin: Cost) {
     use Op::*;
     let selection = &search.selection;
     let term = selection.form(root).term;
@@ -52,5 +53,5 @@ pub fn straighten(search: &mut Search<'_>, root: ClassId) {
     chain.and_then(|chain| {
         search.selection.adopt_new(root, Expression::Apply(op, smallvec![chain, *last]))
     });
-    search.conclude(mark, MARGIN);
+    search.conclude(mark, margin);
 }

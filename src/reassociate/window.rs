@@ -1,15 +1,27 @@
 //! The sums and products under some lanes, matched up in lockstep, and ways to cut them.
 
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::polynomial::Ring;
 use crate::egraph::{self, ClassId};
-use crate::extract::selection::Selection;
+use crate::extract::Selection;
 use crate::ir::{Flags, Op, Ty, is_splat};
 
 /// The most places that a window has. A cut through it is a mask of those that are opened.
 pub const MAX_PLACES: usize = 56;
 pub type Cut = u64;
+
+/// How many places the cuts by rule open. Each size costs a plan, and those between add little.
+const EXCLUSIVE_CUTS: [u32; 5] = [3, 4, 9, 14, 32];
+/// The same for cuts that also open what others read. That work stays, so only small ones pay.
+const SHARED_CUTS: [u32; 2] = [3, 5];
+/// A random cut opens fewer places than this, each with these odds in 256.
+const RANDOM_CUT_SIZE: u32 = 10;
+const ODDS_IF_EXCLUSIVE: u8 = 180;
+const ODDS_IF_SHARED: u8 = 70;
 
 /// One class for each lane.
 pub type Lanes = SmallVec<[ClassId; 4]>;
@@ -111,26 +123,26 @@ impl Window {
     }
 
     fn find_exclusive(&mut self, selection: &Selection<'_>) {
-        let mut doomed: SmallVec<[ClassId; 32]> = SmallVec::from_slice(self.lanes(0));
+        let mut replaced: SmallVec<[ClassId; 32]> = SmallVec::from_slice(self.lanes(0));
         // A place that two others read may come before the second of them.
         for _ in 0..2 {
-            let known = doomed.len();
+            let known = replaced.len();
             for at in 1..self.places.len() {
                 let place = &self.places[at];
                 let is_private = |&lane: &ClassId| match selection.state(lane) {
                     state if state.roots > 0 => false,
                     state if state.users.len() == 1 => self.places[place.parent].is_exclusive,
-                    state => state.users.iter().all(|user| doomed.contains(user)),
+                    state => state.users.iter().all(|user| replaced.contains(user)),
                 };
                 if !place.is_exclusive
                     && place.operation.is_some()
                     && place.lanes.iter().all(is_private)
                 {
-                    doomed.extend_from_slice(&place.lanes);
+                    replaced.extend_from_slice(&place.lanes);
                     self.places[at].is_exclusive = true;
                 }
             }
-            if doomed.len() == known {
+            if replaced.len() == known {
                 break;
             }
         }
@@ -138,16 +150,13 @@ impl Window {
 
     /// Differs, but for a rare collision, whenever the window or its surroundings do.
     pub fn fingerprint(&self, selection: &Selection<'_>) -> u64 {
-        let users =
-            selection.state(self.lanes(0)[0]).users.iter().fold(0, |all, user| all ^ user.0);
-        let mix = |hash: u64, word: u32| {
-            (hash.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
-        self.places.iter().fold(mix(1, users), |hash, place| {
-            let choice =
-                selection.choice(place.lanes[0]) as u32 * 2 + u32::from(place.is_exclusive);
-            mix(place.lanes.iter().map(|lane| lane.0).fold(hash, mix), choice)
-        })
+        let mut hasher = FxHasher::default();
+        let users = &selection.state(self.lanes(0)[0]).users;
+        users.iter().fold(0, |all, user| all ^ user.0).hash(&mut hasher);
+        for place in &self.places {
+            (&place.lanes, selection.choice(place.lanes[0]), place.is_exclusive).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// What a place computes from which places, if `cut` opens it.
@@ -183,18 +192,19 @@ impl Window {
                 (shared_too || place.is_exclusive) && opened < count && (opened += 1, true).1
             })
         };
-        let mut cuts: Vec<Cut> = [3, 4, 9, 14, 32].map(|count| first(count, false)).into();
-        cuts.extend([3, 5].map(|count| first(count, true)));
+        let mut cuts: Vec<Cut> = EXCLUSIVE_CUTS.map(|count| first(count, false)).into();
+        cuts.extend(SHARED_CUTS.map(|count| first(count, true)));
         // Sums of products, with nothing multiplied out.
         cuts.push(self.cut(|_, place| {
             place.is_exclusive
                 && !(is_sum(place) && kind(&self.places[place.parent]) == Some(Kind::Multiply))
         }));
         for _ in 0..extra {
-            let mut left = random.u32(1..10);
+            let mut left = random.u32(1..RANDOM_CUT_SIZE);
             let mut wants = |place: &Place| {
                 left > 0
-                    && random.u8(..) < if place.is_exclusive { 180 } else { 70 }
+                    && random.u8(..)
+                        < if place.is_exclusive { ODDS_IF_EXCLUSIVE } else { ODDS_IF_SHARED }
                     && (left -= 1, true).1
             };
             cuts.push(self.cut(|_, place| wants(place)));
@@ -219,15 +229,15 @@ impl Window {
     }
 
     /// The classes that nothing needs once the root is replaced.
-    pub fn doomed(&self, cut: Cut) -> SmallVec<[ClassId; 16]> {
-        let mut doomed = SmallVec::new();
+    pub fn replaced(&self, cut: Cut) -> SmallVec<[ClassId; 16]> {
+        let mut replaced = SmallVec::new();
         for (at, place) in self.places.iter().enumerate().take_while(|(at, _)| cut >> at != 0) {
             if cut >> at & 1 != 0 && place.is_exclusive {
                 let distinct = if is_splat(&place.lanes) { 1 } else { place.lanes.len() };
-                doomed.extend(place.lanes[..distinct].iter().copied());
+                replaced.extend(place.lanes[..distinct].iter().copied());
             }
         }
-        doomed
+        replaced
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a rewrite must not take from the operations that depend on a range.
 
 use crate::egraph::ClassId;
-use crate::extract::graph::Form;
-use crate::extract::selection::Selection;
+use crate::extract::Form;
+use crate::extract::Selection;
 use crate::facts::{Facts, FloatFacts};
 use crate::ir::Op;
 

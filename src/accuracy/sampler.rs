@@ -5,22 +5,17 @@
 //! inputs, against the original at double precision, and its ranges are
 //! compared with the original's. The result is judged once more as a whole.
 
-mod guards;
-mod hashes;
-mod runs;
-mod samples;
-
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
-use super::selection::{Mark, Selection};
+use super::guards;
+use super::runs::{Outcome, Run, Runs, is_followed};
+use super::samples::{self, COUNT, Samples};
 use crate::egraph::ClassId;
+use crate::extract::{Judge, Mark, Selection};
 use crate::ir::{Function, Source, Value};
-pub use hashes::has_hash;
-use runs::{Outcome, Run, Runs, is_followed};
-use samples::{COUNT, Samples};
 
 /// An error is fine if it is this small beside the value...
 const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
@@ -29,22 +24,22 @@ const ERROR_FACTOR: f64 = 8.0;
 /// How many samples may miss both, over all moves in a function.
 const ALLOWED_MISSES: u32 = COUNT as u32 / 100;
 
-struct Phi {
-    class: ClassId,
-    inputs: Vec<ClassId>,
+pub(super) struct Phi {
+    pub class: ClassId,
+    pub inputs: Vec<ClassId>,
     /// The position of its block.
     rank: u32,
     is_in_loop_header: bool,
 }
 
 pub struct Accuracy {
-    runs: Runs,
+    pub(super) runs: Runs,
     /// What feeds a hash, and must stay as written. Found when first needed.
     frozen: Option<FxHashSet<ClassId>>,
     /// What opaque arithmetic reads. It may amplify rounding, unseen.
-    hidden: Vec<ClassId>,
+    pub(super) hidden: Vec<ClassId>,
     /// The float phis, in the order of their blocks.
-    phis: Vec<Phi>,
+    pub(super) phis: Vec<Phi>,
     /// What flows into a phi, and so may reach anything.
     carried: FxHashSet<ClassId>,
     /// The samples that accepted moves have missed on.
@@ -78,9 +73,10 @@ impl Accuracy {
             was_cut_short: false,
         }
     }
+}
 
-    /// Whether the changes since `mark` may stay. If so, they become the current program.
-    pub fn approves(&mut self, selection: &mut Selection<'_>, mark: Mark) -> bool {
+impl Judge for Accuracy {
+    fn approves(&mut self, selection: &mut Selection<'_>, mark: Mark) -> bool {
         let changed: Vec<ClassId> =
             selection.changed_since(mark).filter(|&class| selection.is_live(class)).collect();
         if self.frozen.is_none() {
@@ -106,8 +102,7 @@ impl Accuracy {
         misses.is_some()
     }
 
-    /// Whether all moves together are accurate enough, followed to the end.
-    pub fn confirms(&mut self, selection: &Selection<'_>) -> bool {
+    fn confirms(&mut self, selection: &Selection<'_>) -> bool {
         if !self.was_cut_short {
             return true;
         }
@@ -116,7 +111,9 @@ impl Accuracy {
         self.runs.forget_current();
         self.follow(selection, &changed, Misses::default(), usize::MAX).is_some()
     }
+}
 
+impl Accuracy {
     /// Gives each phi the samples of its inputs, so that zeros and infinities flow through it.
     fn sample_joins(&mut self, selection: &Selection<'_>) {
         for phi in self.phis.iter().filter(|phi| !phi.is_in_loop_header) {

@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::factor::Tier;
+use super::factor::Rank;
 use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
 use super::reading::Reading;
 use super::window::{Kind, kind_of};
 use crate::egraph::ClassId;
-use crate::extract::selection::Selection;
+use crate::extract::Selection;
 
 const MAX_DIVISORS: usize = 24;
 const MAX_USERS: usize = 16;
@@ -15,11 +15,11 @@ const MAX_TERMS: usize = 8;
 const MAX_READINGS: usize = 3;
 
 /// Readings of one lane that use a live class as an atom, those with the fewest terms first.
-/// `doomed` are the classes that the reading replaces.
+/// `replaced` are the classes that the reading replaces.
 pub fn resubstitutions(
     selection: &Selection<'_>,
     reading: &Reading,
-    doomed: &[ClassId],
+    replaced: &[ClassId],
 ) -> Vec<Reading> {
     let (ring, polynomial) = (reading.setting.ring, &reading.polynomial);
     if polynomial.len() > MAX_TERMS || reading.atoms.len() == MAX_ATOMS {
@@ -29,7 +29,7 @@ pub fn resubstitutions(
     let degree =
         |terms: &[Term]| terms.iter().map(|term| 1 + term.monomial.atoms().count()).sum::<usize>();
     let mut found: Vec<(ClassId, Polynomial)> = Vec::new();
-    for (class, divisor) in over_same_atoms(selection, reading, doomed) {
+    for (class, divisor) in over_same_atoms(selection, reading, replaced) {
         let Some(&leading) = divisor.last().filter(|_| divisor.len() > 1) else { continue };
         let substituted = polynomial.iter().filter_map(|&term| {
             let by = ring.quotient(term, leading)?;
@@ -53,7 +53,7 @@ pub fn resubstitutions(
     found.sort_by_key(|(_, terms)| degree(terms));
     let with_atom = |(class, polynomial): (ClassId, Polynomial)| {
         let mut reading = Reading { polynomial, ..reading.clone() };
-        reading.setting.tiers[reading.atoms.len()] = Tier::of(selection, &[class], ring);
+        reading.setting.ranks[reading.atoms.len()] = Rank::of(selection, &[class], ring);
         reading.atoms.push((smallvec![class], false));
         reading
     };
@@ -64,7 +64,7 @@ pub fn resubstitutions(
 fn over_same_atoms(
     selection: &Selection<'_>,
     reading: &Reading,
-    doomed: &[ClassId],
+    replaced: &[ClassId],
 ) -> Vec<(ClassId, Polynomial)> {
     let ring = reading.setting.ring;
     let plain = reading.atoms.iter().enumerate().filter(|(_, (_, is_inverted))| !is_inverted);
@@ -76,7 +76,7 @@ fn over_same_atoms(
     let mut next = 0;
     while next < known.len() && known.len() < atoms + MAX_DIVISORS {
         for &user in selection.state(known[next].0).users.iter().take(MAX_USERS) {
-            let is_new = known.iter().all(|(class, _)| *class != user) && !doomed.contains(&user);
+            let is_new = known.iter().all(|(class, _)| *class != user) && !replaced.contains(&user);
             if is_new
                 && let Some(terms) = polynomial_of(selection, ring, user, &known)
                 && terms.len() <= MAX_TERMS

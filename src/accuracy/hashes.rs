@@ -9,8 +9,8 @@ use super::Accuracy;
 use super::runs::Run;
 use super::samples::{self, COUNT, Regime};
 use crate::egraph::ClassId;
-use crate::extract::graph::{Form, Graph};
-use crate::extract::selection::Selection;
+use crate::extract::Selection;
+use crate::extract::{Candidates, Form};
 use crate::ir::{Function, Op};
 
 /// An operand that is typically this far off, on inputs up to one, has lost its fraction.
@@ -20,7 +20,7 @@ const LARGE_FACTOR: f64 = 1000.0;
 const LARGE_FACTOR_OF_WAVE: f64 = 16.0;
 const FACTOR_DEPTH: usize = 3;
 
-fn original<'a>(graph: &'a Graph<'_>, class: ClassId) -> &'a Form {
+fn original<'a>(graph: &'a Candidates<'_>, class: ClassId) -> &'a Form {
     &graph[class].forms[0]
 }
 
@@ -78,7 +78,7 @@ impl Accuracy {
     }
 }
 
-fn has_large_factor(graph: &Graph<'_>, class: ClassId) -> bool {
+fn has_large_factor(graph: &Candidates<'_>, class: ClassId) -> bool {
     let (mut largest, mut has_wave) = (0f64, false);
     let mut level = vec![class];
     for _ in 0..FACTOR_DEPTH {

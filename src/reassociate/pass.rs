@@ -1,44 +1,66 @@
-//! Proposes other groupings of sums, products and other chains.
-//!
-//! Associativity and distributivity as rules would explode. Instead, a small
-//! window of the chosen program is read as a polynomial and factored afresh.
-//! The lanes of a vector are read together, since a grouping often pays only
-//! if all of them take it. The search keeps a proposal if it is cheaper.
-
-mod build;
-mod chains;
-mod divisors;
-mod factor;
-mod polynomial;
-mod reading;
-mod teams;
-mod window;
+//! Passes over the chosen program, which try each window and keep what pays.
 
 use rustc_hash::FxHashSet;
 
-use super::graph::Form;
-use super::search::Search;
-use super::selection::{Moment, Selection};
+use super::build::Builder;
+use super::factor::Plans;
+use super::reading::Reading;
+use super::window::{Cut, Kind, Lanes, Window, can_open, kind_of};
+use super::{chains, divisors, lane_groups};
+use crate::cost::{Cost, INSTRUCTION};
 use crate::egraph::ClassId;
+use crate::extract::{Form, Moment, Search, Selection};
 use crate::ir::{Function, Op};
-use crate::target::{Cost, INSTRUCTION};
-use build::Builder;
-pub(super) use build::Expression;
-use factor::Plans;
-use reading::Reading;
-use window::{Cut, Kind, Lanes, Window, can_open, kind_of};
 
 /// How far below a root a change is a reason to read its window again.
-const NEWS_DEPTH: u32 = 4;
+const DIRTY_DEPTH: u32 = 4;
 /// A grouping must save this much, since the driver will not do exactly what the model says.
 const MARGIN: Cost = INSTRUCTION / 4;
 /// The more it replaces, the likelier it is to spoil something that the driver would have found.
 const MARGIN_PER_CLASS: Cost = INSTRUCTION / 16;
 /// How many cheaper groupings of one window may be refused for their accuracy.
 const MAX_VETOES: usize = 3;
+/// A gain changes the window, which is then read again, up to this often.
+const MAX_READINGS: usize = 4;
+/// A plan is built and priced only if its estimate is within this of what it replaces.
+const ESTIMATE_SLACK: Cost = INSTRUCTION / 4;
+/// Looking for a value to reuse is slow, and pays only where more than this could go.
+const LEAST_REUSE_GAIN: Cost = 3 * INSTRUCTION / 2;
+/// What a form that brings sums and products into view may cost more.
+const EXPOSURE_ALLOWANCE: Cost = INSTRUCTION / 16;
+/// Dissolving a value moves all its users at once. It seldom pays with more users than this,
+/// with longer chains above each, or with more windows in all.
+const MAX_DISSOLVED_USERS: usize = 4;
+const MAX_DISSOLVED_HEIGHT: usize = 6;
+const MAX_DISSOLVED_WINDOWS: usize = 8;
+/// One step of the planner takes about as long as visiting this many classes.
+const WORK_PER_PLAN_STEP: u64 = 8;
 
-pub struct Regrouper {
-    /// Floats are regrouped in the algebra round, and integers in the exact one.
+/// Alternates between proposals and the search. Regroups integers if `is_exact`, and else floats.
+pub fn reassociate(search: &mut Search<'_>, function: &Function, effort: u8, is_exact: bool) {
+    let (passes, random_cuts) = match (effort, is_exact) {
+        (0, _) => return,
+        // Integer sums are short, and one pass with the cuts by rule finds their gains.
+        (1, _) | (2, true) => (1, 0),
+        (2, false) => (3, 2),
+        _ => (8, 32),
+    };
+    search.selection.graph.build_index();
+    let mut reassociator = Reassociator::new(search, function, is_exact, random_cuts);
+    for pass in 0..passes {
+        let before = search.selection.total();
+        if pass == 0 && !is_exact {
+            reassociator.expose(search);
+        }
+        reassociator.pass(search);
+        search.improve();
+        if search.selection.total() >= before {
+            break;
+        }
+    }
+}
+
+struct Reassociator {
     is_exact: bool,
     random_cuts: u32,
     /// The lanes of the source's vectors.
@@ -51,8 +73,8 @@ pub struct Regrouper {
     random: fastrand::Rng,
 }
 
-impl Regrouper {
-    pub fn new(search: &Search<'_>, function: &Function, is_exact: bool, random_cuts: u32) -> Self {
+impl Reassociator {
+    fn new(search: &Search<'_>, function: &Function, is_exact: bool, random_cuts: u32) -> Self {
         let class_of = search.selection.graph.class_of;
         let lanes = |vector: &[crate::ir::Value]| {
             vector.iter().filter_map(|lane| *class_of.get(lane.index())?).collect()
@@ -70,18 +92,18 @@ impl Regrouper {
     }
 
     /// Tries each vector and each class once.
-    pub fn pass(&mut self, search: &mut Search<'_>) {
+    fn pass(&mut self, search: &mut Search<'_>) {
         self.passes = [self.passes[1], search.selection.now()];
         let live = search.selection.live_classes();
         if self.is_exact {
-            live.iter().for_each(|&class| chains::straighten(search, class));
+            live.iter().for_each(|&class| chains::straighten(search, class, MARGIN));
         }
-        let mut teams = teams::teams(&search.selection, &self.vectors, &live);
-        teams.retain(|team| team.iter().all(|&lane| self.is_eligible(search, lane)));
-        for team in &teams {
-            self.regroup(search, team);
+        let mut groups = lane_groups::find(&search.selection, &self.vectors, &live);
+        groups.retain(|group| group.iter().all(|&lane| self.is_eligible(search, lane)));
+        for group in &groups {
+            self.regroup(search, group);
         }
-        for lanes in teams.iter().map(Lanes::as_slice).chain(live.chunks(1)) {
+        for lanes in groups.iter().map(Lanes::as_slice).chain(live.chunks(1)) {
             self.dissolve(search, lanes);
         }
         for class in live.chunks(1) {
@@ -93,7 +115,7 @@ impl Regrouper {
 
     /// Takes forms that cost the same but bring sums and products into view.
     /// Those that lead nowhere are dropped again, since the original is a little cheaper.
-    pub fn expose(&self, search: &mut Search<'_>) {
+    fn expose(&self, search: &mut Search<'_>) {
         for class in search.selection.live_classes() {
             let exposes = |form: &Form| {
                 let is_arithmetic =
@@ -107,7 +129,7 @@ impl Regrouper {
                 is_closed && (is_arithmetic(form) || form.children.iter().any(is_new))
             };
             if let Some(choice) = search.selection.graph[class].forms.iter().position(exposes) {
-                search.try_form(class, choice, -INSTRUCTION / 16);
+                search.try_form(class, choice, -EXPOSURE_ALLOWANCE);
             }
         }
     }
@@ -120,8 +142,8 @@ impl Regrouper {
     }
 
     /// Whether a class, or the sums and products within `depth` below, changed since the last pass began.
-    fn has_news(&self, selection: &Selection<'_>, class: ClassId, depth: u32) -> bool {
-        let below = |&child: &ClassId| self.has_news(selection, child, depth - 1);
+    fn is_dirty(&self, selection: &Selection<'_>, class: ClassId, depth: u32) -> bool {
+        let below = |&child: &ClassId| self.is_dirty(selection, child, depth - 1);
         selection.was_touched_since(class, self.passes[0])
             || depth > 0
                 && can_open(selection, class)
@@ -129,15 +151,14 @@ impl Regrouper {
     }
 
     fn regroup(&mut self, search: &mut Search<'_>, root: &[ClassId]) {
-        // A gain changes the window, which is then read again.
-        for _ in 0..4 {
+        for _ in 0..MAX_READINGS {
             if !search.has_budget() || !root.iter().all(|&lane| self.is_eligible(search, lane)) {
                 return;
             }
             let selection = &search.selection;
             let operands = &selection.form(root[0]).children;
             if !operands.iter().any(|&operand| can_open(selection, operand))
-                || !root.iter().any(|&lane| self.has_news(selection, lane, NEWS_DEPTH))
+                || !root.iter().any(|&lane| self.is_dirty(selection, lane, DIRTY_DEPTH))
             {
                 return;
             }
@@ -172,14 +193,14 @@ impl Regrouper {
     ) {
         search.selection.work += u64::from(cut.count_ones());
         let Some(reading) = window.read(&search.selection, cut) else { return };
-        let (root, doomed) = (window.lanes(0), window.doomed(cut));
-        let freed: Cost = doomed.iter().map(|&class| search.selection.state(class).cost).sum();
-        let limit = freed + search.selection.graph.weigh(root[0], INSTRUCTION / 4);
-        let margin =
-            MARGIN + doomed.len() as Cost * search.selection.graph.weigh(root[0], MARGIN_PER_CLASS);
-        let may_divide = root.len() == 1 && window.ring.is_real() && freed > 3 * INSTRUCTION / 2;
+        let (root, replaced) = (window.lanes(0), window.replaced(cut));
+        let freed: Cost = replaced.iter().map(|&class| search.selection.state(class).cost).sum();
+        let limit = freed + search.selection.graph.weigh(root[0], ESTIMATE_SLACK);
+        let margin = MARGIN
+            + replaced.len() as Cost * search.selection.graph.weigh(root[0], MARGIN_PER_CLASS);
+        let may_divide = root.len() == 1 && window.ring.is_real() && freed > LEAST_REUSE_GAIN;
         let others = if may_divide {
-            divisors::resubstitutions(&search.selection, &reading, &doomed)
+            divisors::resubstitutions(&search.selection, &reading, &replaced)
         } else {
             Vec::new()
         };
@@ -203,7 +224,10 @@ impl Regrouper {
         let mut tops = Lanes::new();
         for &lane in shared {
             let state = selection.state(lane);
-            if state.roots > 0 || state.users.len() > 4 || !self.is_eligible(search, lane) {
+            if state.roots > 0
+                || state.users.len() > MAX_DISSOLVED_USERS
+                || !self.is_eligible(search, lane)
+            {
                 return;
             }
             for &user in &state.users {
@@ -220,15 +244,15 @@ impl Regrouper {
                 };
                 tops.extend(
                     std::iter::successors(Some(user), sole_user)
-                        .take(6)
+                        .take(MAX_DISSOLVED_HEIGHT)
                         .last()
                         .filter(|top| !tops.contains(top)),
                 );
             }
         }
-        if tops.len() > 8
+        if tops.len() > MAX_DISSOLVED_WINDOWS
             || !search.has_budget()
-            || !tops.iter().any(|&top| self.has_news(selection, top, NEWS_DEPTH))
+            || !tops.iter().any(|&top| self.is_dirty(selection, top, DIRTY_DEPTH))
         {
             return;
         }
@@ -254,8 +278,9 @@ impl Regrouper {
         limit: Cost,
     ) -> Option<()> {
         let selection = &mut search.selection;
-        let (plan, steps) = self.plans.get(&reading.setting, &reading.polynomial);
-        selection.work += 1 + 8 * u64::from(steps);
+        let (plan, steps) =
+            self.plans.get(selection.graph.target, &reading.setting, &reading.polynomial);
+        selection.work += 1 + WORK_PER_PLAN_STEP * u64::from(steps);
         // `(x - a) / w` is an infinity at w = 0, which a clamp mends; `x / w - a / w` is a NaN.
         let spreads_pole = || reading.poles.iter().any(|&(atom, reads)| plan.reads(atom) > reads);
         if selection.graph.weigh(root[0], plan.cost) > limit || spreads_pole() {

@@ -1,7 +1,9 @@
 //! Polynomials over a few atoms, with real coefficients or integers that wrap.
 
+use ordered_float::OrderedFloat;
 use smallvec::SmallVec;
 
+use crate::cost::Target;
 use crate::ir::{Const, Ty};
 
 pub const MAX_ATOMS: usize = 32;
@@ -57,9 +59,25 @@ impl Monomial {
     }
 }
 
-/// The bits of a double, or an integer extended by its sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Coefficient(u64);
+pub enum Coefficient {
+    Real(OrderedFloat<f64>),
+    /// Extended by its sign.
+    Whole(i64),
+}
+use Coefficient::{Real, Whole};
+
+impl Coefficient {
+    /// Whether a shift can multiply by its magnitude.
+    pub fn is_shift(self) -> bool {
+        matches!(self, Whole(number) if number.unsigned_abs().is_power_of_two())
+    }
+
+    /// Whether a result modifier can multiply by its magnitude.
+    pub fn is_free_scale(self, target: &Target) -> bool {
+        matches!(self, Real(number) if target.result_scales.contains(&number.abs()))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term {
@@ -83,7 +101,7 @@ impl Ring {
         if self.is_real() {
             real(number as f64)
         } else {
-            Coefficient(Const::new(self.0, number as u64).as_signed() as u64)
+            Whole(Const::new(self.0, number as u64).as_signed())
         }
     }
 
@@ -96,15 +114,17 @@ impl Ring {
 
     /// The nearest constant, unless that would overflow or lose digits to underflow.
     pub fn constant(self, coefficient: Coefficient) -> Option<Const> {
-        if !self.is_real() {
-            return Some(Const::new(self.0, coefficient.0));
+        match coefficient {
+            Whole(number) => Some(Const::new(self.0, number as u64)),
+            Real(OrderedFloat(number)) => {
+                (number == 0.0 || (number as f32).is_normal()).then(|| Const::float(self.0, number))
+            }
         }
-        let value = f64::from_bits(coefficient.0);
-        (value == 0.0 || (value as f32).is_normal()).then(|| Const::float(self.0, value))
     }
 
+    /// The least integer is its own negation, and does not count.
     pub fn is_negative(self, coefficient: Coefficient) -> bool {
-        (coefficient.0 as i64) < 0 && self.negated(coefficient) != coefficient
+        coefficient < self.whole(0) && self.negated(coefficient) != coefficient
     }
 
     pub fn negated(self, coefficient: Coefficient) -> Coefficient {
@@ -119,39 +139,32 @@ impl Ring {
         self.magnitude(coefficient) == self.whole(1)
     }
 
-    pub fn is_power_of_two(self, coefficient: Coefficient) -> bool {
-        !self.is_real() && self.magnitude(coefficient).0.is_power_of_two()
-    }
-
-    /// Whether a result modifier can multiply by it.
-    pub fn is_free_scale(self, coefficient: Coefficient) -> bool {
-        self.is_real() && [0.5, 2.0, 4.0].contains(&f64::from_bits(coefficient.0).abs())
-    }
-
     pub fn times(self, a: Coefficient, b: Coefficient) -> Coefficient {
-        if self.is_real() {
-            real(f64::from_bits(a.0) * f64::from_bits(b.0))
-        } else {
-            self.whole(a.0.wrapping_mul(b.0) as i64)
+        match (a, b) {
+            (Real(a), Real(b)) => real(a.0 * b.0),
+            (Whole(a), Whole(b)) => self.whole(a.wrapping_mul(b)),
+            _ => a,
         }
     }
 
     fn plus(self, a: Coefficient, b: Coefficient) -> Coefficient {
-        if !self.is_real() {
-            return self.whole(a.0.wrapping_add(b.0) as i64);
+        match (a, b) {
+            (Real(a), Real(b)) if (a + b).abs() <= a.abs() * CANCELLED => real(0.0),
+            (Real(a), Real(b)) => Real(a + b),
+            (Whole(a), Whole(b)) => self.whole(a.wrapping_add(b)),
+            _ => a,
         }
-        let (a, b) = (f64::from_bits(a.0), f64::from_bits(b.0));
-        real(if (a + b).abs() <= a.abs() * CANCELLED { 0.0 } else { a + b })
     }
 
     /// `a / b`, if multiplying by `b` gives `a` back.
     pub fn over(self, a: Coefficient, b: Coefficient) -> Option<Coefficient> {
-        if self.is_real() {
-            let quotient = f64::from_bits(a.0) / f64::from_bits(b.0);
-            return quotient.is_finite().then(|| real(quotient));
+        match (a, b) {
+            (Real(x), Real(y)) => (x / y).is_finite().then(|| real(x.0 / y.0)),
+            (Whole(x), Whole(y)) => {
+                Some(self.whole(x.checked_div(y)?)).filter(|&quotient| self.times(quotient, b) == a)
+            }
+            _ => None,
         }
-        Some(self.whole((a.0 as i64).checked_div(b.0 as i64)?))
-            .filter(|&quotient| self.times(quotient, b) == a)
     }
 
     pub fn collect(self, terms: impl IntoIterator<Item = Term>) -> Option<Polynomial> {
@@ -231,5 +244,5 @@ impl Ring {
 
 /// Adding zero makes the two zeros one.
 fn real(value: f64) -> Coefficient {
-    Coefficient((value + 0.0).to_bits())
+    Real(OrderedFloat(value + 0.0))
 }

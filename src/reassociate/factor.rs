@@ -1,8 +1,8 @@
 //! Finds a cheap way to evaluate a polynomial.
 //!
-//! Atoms have tiers: constants, uniform values, values that all lanes share,
-//! and values of one lane. An operation costs by the highest tier among its
-//! operands, so good plans combine the low tiers first. This is a heuristic:
+//! Atoms have ranks: constants, uniform values, values that all lanes share,
+//! and values of one lane. An operation costs by the highest rank among its
+//! operands, so good plans combine the low ranks first. This is a heuristic:
 //! it tries a few factors at each step, and the real cost model has the last word.
 
 use std::cmp::Reverse;
@@ -13,13 +13,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::polynomial::{Coefficient, MAX_ATOMS, Monomial, Polynomial, Ring, Term};
-use crate::target::Cost;
+use crate::cost::{Cost, Target};
 
 /// How many polynomials one request may factor with more than one candidate.
 const BREADTH: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Tier {
+pub enum Rank {
     #[default]
     Constant,
     Uniform,
@@ -31,18 +31,18 @@ pub enum Tier {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Setting {
     pub ring: Ring,
-    pub tiers: [Tier; MAX_ATOMS],
+    pub ranks: [Rank; MAX_ATOMS],
     /// The atoms that are reciprocals still to be taken.
     pub inverted: u32,
-    /// The cost of an addition in each tier.
+    /// The cost of an addition in each rank.
     pub weights: [Cost; 4],
 }
 
-/// The derived hash would take the tiers one by one.
+/// The derived hash would take the ranks one by one.
 impl Hash for Setting {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let tiers = self.tiers.iter().fold(0u64, |packed, &tier| packed << 2 | tier as u64);
-        (tiers, self.inverted, self.weights[Tier::Lane as usize]).hash(state);
+        let ranks = self.ranks.iter().fold(0u64, |packed, &rank| packed << 2 | rank as u64);
+        (ranks, self.inverted, self.weights[Rank::Lane as usize]).hash(state);
     }
 }
 
@@ -55,9 +55,9 @@ pub enum Factor {
 #[derive(Clone)]
 pub struct Product {
     pub coefficient: Coefficient,
-    /// In order of tier.
+    /// In order of rank.
     pub factors: SmallVec<[Factor; 3]>,
-    pub tier: Tier,
+    pub rank: Rank,
     cost: Cost,
     /// What is saved if an addition takes in its last multiply.
     fusable: Cost,
@@ -66,7 +66,7 @@ pub struct Product {
 pub struct Sum {
     /// In the order in which to add them.
     pub addends: Vec<Product>,
-    pub tier: Tier,
+    pub rank: Rank,
     pub cost: Cost,
 }
 
@@ -87,14 +87,20 @@ pub struct Plans(FxHashMap<Setting, FxHashMap<Polynomial, Rc<Sum>>>);
 
 impl Plans {
     /// A plan for `polynomial`, and the number of steps that it took.
-    pub fn get(&mut self, setting: &Setting, polynomial: &Polynomial) -> (Rc<Sum>, u32) {
+    pub fn get(
+        &mut self,
+        target: &Target,
+        setting: &Setting,
+        polynomial: &Polynomial,
+    ) -> (Rc<Sum>, u32) {
         let known = self.0.entry(setting.clone()).or_default();
-        let mut planner = Planner { setting, ring: setting.ring, known, steps: 0 };
+        let mut planner = Planner { target, setting, ring: setting.ring, known, steps: 0 };
         (planner.best(polynomial), planner.steps)
     }
 }
 
 struct Planner<'a> {
+    target: &'a Target,
     setting: &'a Setting,
     ring: Ring,
     known: &'a mut FxHashMap<Polynomial, Rc<Sum>>,
@@ -102,10 +108,10 @@ struct Planner<'a> {
 }
 
 impl Setting {
-    pub fn tier(&self, factor: &Factor) -> Tier {
+    pub fn rank(&self, factor: &Factor) -> Rank {
         match factor {
-            Factor::Atom(atom) => self.tiers[*atom],
-            Factor::Sum(sum) => sum.tier,
+            Factor::Atom(atom) => self.ranks[*atom],
+            Factor::Sum(sum) => sum.rank,
         }
     }
 
@@ -113,8 +119,8 @@ impl Setting {
         matches!(factor, Factor::Atom(atom) if self.inverted >> atom & 1 != 0)
     }
 
-    fn weight(&self, tier: Tier) -> Cost {
-        self.weights[tier as usize]
+    fn weight(&self, rank: Rank) -> Cost {
+        self.weights[rank as usize]
     }
 }
 
@@ -169,7 +175,7 @@ impl Planner<'_> {
             }
         }
         atoms.sort_unstable_by_key(|&atom| {
-            let weight = self.setting.weight(self.setting.tiers[atom]);
+            let weight = self.setting.weight(self.setting.ranks[atom]);
             (Reverse(Cost::from(counts[atom] - 1) * (1 + weight)), atom)
         });
         atoms
@@ -234,41 +240,42 @@ impl Planner<'_> {
                 _ => factors.push(Factor::Sum(sum)),
             }
         }
-        factors.sort_by_key(|factor| (setting.tier(factor), !setting.is_inverted(factor)));
+        factors.sort_by_key(|factor| (setting.rank(factor), !setting.is_inverted(factor)));
 
-        let (mut cost, mut last, mut reciprocal_tier) = (0, 0, None);
+        let (mut cost, mut last, mut reciprocal_rank) = (0, 0, None);
         for (position, factor) in factors.iter().enumerate() {
-            let tier = setting.tier(factor);
-            let is_shift = position == 0 && ring.is_power_of_two(coefficient);
+            let rank = setting.rank(factor);
+            let is_shift = position == 0 && coefficient.is_shift();
             let multiply = if ring.is_real() || is_shift {
-                setting.weight(tier)
+                setting.weight(rank)
             } else {
-                setting.weight(tier) * 3 / 2
+                setting.weight(rank) * 3 / 2
             };
             last = if position > 0 || !ring.is_unit(coefficient) { multiply } else { 0 };
             cost += last;
             if let Factor::Sum(sum) = factor {
                 cost += sum.cost;
-            } else if setting.is_inverted(factor) && reciprocal_tier.replace(tier) != Some(tier) {
-                cost += setting.weight(tier) * 3 / 2;
+            } else if setting.is_inverted(factor) && reciprocal_rank.replace(rank) != Some(rank) {
+                cost += setting.weight(rank) * 3 / 2;
             }
         }
-        if ring.is_free_scale(coefficient) && matches!(factors.first(), Some(Factor::Sum(_))) {
-            cost -= setting.weight(setting.tier(&factors[0]));
+        if coefficient.is_free_scale(self.target) && matches!(factors.first(), Some(Factor::Sum(_)))
+        {
+            cost -= setting.weight(setting.rank(&factors[0]));
             last = if factors.len() > 1 { last } else { 0 };
         }
-        let is_fusable = ring.is_real() || factors.len() == 1 && ring.is_power_of_two(coefficient);
-        let tier = factors.last().map_or(Tier::Constant, |factor| setting.tier(factor));
-        Product { coefficient, factors, tier, cost, fusable: if is_fusable { last } else { 0 } }
+        let is_fusable = ring.is_real() || factors.len() == 1 && coefficient.is_shift();
+        let rank = factors.last().map_or(Rank::Constant, |factor| setting.rank(factor));
+        Product { coefficient, factors, rank, cost, fusable: if is_fusable { last } else { 0 } }
     }
 
     fn sum(&self, mut addends: Vec<Product>) -> Sum {
-        addends.sort_by_key(|addend| (addend.tier, addend.fusable));
+        addends.sort_by_key(|addend| (addend.rank, addend.fusable));
         let mut cost: Cost = addends.iter().map(|addend| addend.cost).sum();
         for (position, addend) in addends.iter().enumerate().skip(1) {
             let first = if position == 1 { addends[0].fusable } else { 0 };
-            cost += self.setting.weight(addend.tier) - addend.fusable.max(first);
+            cost += self.setting.weight(addend.rank) - addend.fusable.max(first);
         }
-        Sum { tier: addends.last().map_or(Tier::Constant, |addend| addend.tier), addends, cost }
+        Sum { rank: addends.last().map_or(Rank::Constant, |addend| addend.rank), addends, cost }
     }
 }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::samples::{self, Samples, Spares};
 use crate::egraph::{ClassId, Term};
-use crate::extract::graph::Form;
-use crate::extract::selection::Selection;
+use crate::extract::Form;
+use crate::extract::Selection;
 use crate::facts::{self, Facts, Relation};
 
 /// Which program is evaluated.

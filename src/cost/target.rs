@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::ir::{Op, Ty};
+use crate::ir::{Const, Op, Ty};
 use crate::sexp::{Position, TextError};
 
 /// A cost, in units of [`INSTRUCTION`].
@@ -14,13 +14,15 @@ pub type Cost = i64;
 /// The cost of one full-rate vector instruction.
 pub const INSTRUCTION: Cost = 1024;
 const MAX_NUMBER: f64 = 10_000.0;
+/// Deeper loops weigh no more than this many.
+const MAX_WEIGHED_DEPTH: u32 = 4;
 
 const BUILTIN: [(&str, &str); 5] = [
-    ("gcn5", include_str!("../targets/gcn5.toml")),
-    ("rdna2", include_str!("../targets/rdna2.toml")),
-    ("rdna3", include_str!("../targets/rdna3.toml")),
-    ("rdna4", include_str!("../targets/rdna4.toml")),
-    ("generic", include_str!("../targets/generic.toml")),
+    ("gcn5", include_str!("../../targets/gcn5.toml")),
+    ("rdna2", include_str!("../../targets/rdna2.toml")),
+    ("rdna3", include_str!("../../targets/rdna3.toml")),
+    ("rdna4", include_str!("../../targets/rdna4.toml")),
+    ("generic", include_str!("../../targets/generic.toml")),
 ];
 
 /// Work that an instruction can do on its operands or result at no cost.
@@ -31,7 +33,7 @@ pub(crate) enum Modifier {
     Negate,
     /// Clamping a float result to [0, 1].
     Saturate,
-    /// Multiplying a float result by 2, 4 or 0.5.
+    /// Multiplying a float result by one of the result scales.
     Scale,
     /// Reading one byte or half-word of an integer operand.
     Subword,
@@ -61,6 +63,14 @@ pub struct Target {
     pub(crate) has_scalar_floats: bool,
     pub(crate) has_scalar_bfe: bool,
     pub(crate) has_vector_bfe: bool,
+    /// Integers of up to this many bits multiply as fast as they add.
+    pub(crate) fast_multiply_bits: u32,
+    /// One instruction converts any byte of a word to a float.
+    pub(crate) has_byte_to_float: bool,
+    pub(crate) result_scales: Vec<f64>,
+    /// The constants that an instruction holds without a literal: magnitudes, and a range.
+    inline_floats: Vec<f64>,
+    inline_integers: [i64; 2],
     modifiers: Vec<Modifier>,
     scales: [f64; Ty::ALL.len()],
     /// For each operation: its cost, and the types for which that is not just scaled.
@@ -77,6 +87,11 @@ struct File {
     loop_weight: Option<Spanned<f64>>,
     scalar_operands: Option<usize>,
     modifiers: Option<Vec<Modifier>>,
+    fast_multiply_bits: Option<u32>,
+    byte_to_float: Option<bool>,
+    result_scales: Option<Vec<f64>>,
+    inline_floats: Option<Vec<f64>>,
+    inline_integers: Option<[i64; 2]>,
     #[serde(default)]
     without: Vec<Spanned<String>>,
     #[serde(default)]
@@ -104,7 +119,7 @@ impl Default for Target {
 }
 
 impl Target {
-    /// Every operation costs one instruction.
+    /// What a file without a base starts from. Every operation costs one instruction.
     fn plain() -> Self {
         Self {
             name: String::new(),
@@ -114,6 +129,11 @@ impl Target {
             has_scalar_floats: false,
             has_scalar_bfe: true,
             has_vector_bfe: true,
+            fast_multiply_bits: 24,
+            has_byte_to_float: true,
+            result_scales: vec![0.5, 2.0, 4.0],
+            inline_floats: vec![0.0, 0.5, 1.0, 2.0, 4.0],
+            inline_integers: [-16, 64],
             modifiers: Vec::new(),
             scales: [1.0; Ty::ALL.len()],
             costs: vec![(1.0, Vec::new()); Op::ALL.len()],
@@ -171,6 +191,12 @@ impl Target {
         target.has_scalar_floats = file.scalar_unit.floats.unwrap_or(target.has_scalar_floats);
         target.scalar_operands = file.scalar_operands.unwrap_or(target.scalar_operands);
         target.modifiers = file.modifiers.unwrap_or(target.modifiers);
+        target.fast_multiply_bits =
+            file.fast_multiply_bits.unwrap_or(target.fast_multiply_bits).min(32);
+        target.has_byte_to_float = file.byte_to_float.unwrap_or(target.has_byte_to_float);
+        target.result_scales = file.result_scales.unwrap_or(target.result_scales);
+        target.inline_floats = file.inline_floats.unwrap_or(target.inline_floats);
+        target.inline_integers = file.inline_integers.unwrap_or(target.inline_integers);
         for (name, scale) in &file.scale {
             target.scales[ty(name, scale.span().start)? as usize] = number(scale)?;
         }
@@ -225,6 +251,21 @@ impl Target {
         let listed = by_type.iter().find(|(listed, _)| *listed == ty);
         (listed.map_or(usual * self.scales[ty as usize], |&(_, cost)| cost) * INSTRUCTION as f64)
             as Cost
+    }
+
+    /// `cost` as it counts inside this many loops.
+    pub(crate) fn weigh(&self, cost: Cost, loop_depth: u32) -> Cost {
+        (0..loop_depth.min(MAX_WEIGHED_DEPTH))
+            .fold(cost, |cost, _| (cost as f64 * self.loop_weight) as Cost)
+    }
+
+    pub(crate) fn is_inline(&self, constant: Const) -> bool {
+        match constant.ty.is_float() {
+            true => self.inline_floats.contains(&constant.as_float().abs()),
+            false => {
+                (self.inline_integers[0]..=self.inline_integers[1]).contains(&constant.as_signed())
+            }
+        }
     }
 
     pub(crate) fn has(&self, modifier: Modifier) -> bool {

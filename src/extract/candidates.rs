@@ -9,15 +9,14 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::price::{self, Price};
+use crate::cost::{Cost, Operand, Price, Target};
 use crate::egraph::{ClassId, Member, Saturated, Term};
 use crate::facts::Facts;
-use crate::ir::{Cfg, Const, Function, Op, Point, Ty};
+use crate::ir::{Cfg, Const, Flags, Function, Op, Point, Ty, Uniformity};
 use crate::rules::RuleId;
-use crate::target::{Cost, Target};
 
-/// Deeper loops weigh no more than this many.
-const MAX_WEIGHED_DEPTH: u32 = 4;
+/// Levels that have not settled after this many sweeps stay later than they need be.
+const MAX_LEVEL_SWEEPS: usize = 8;
 
 pub type Children = SmallVec<[ClassId; 4]>;
 
@@ -50,7 +49,7 @@ pub struct Class {
     level: Point,
 }
 
-pub struct Graph<'a> {
+pub struct Candidates<'a> {
     pub target: &'a Target,
     pub cfg: &'a Cfg,
     pub class_of: &'a [Option<ClassId>],
@@ -59,7 +58,7 @@ pub struct Graph<'a> {
     index: FxHashMap<(Term, Ty, Children), ClassId>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> Candidates<'a> {
     pub fn new(
         function: &Function,
         cfg: &'a Cfg,
@@ -100,9 +99,7 @@ impl<'a> Graph<'a> {
                 .map(|(_, member)| member);
             let is_allowed = |member: &&Member| {
                 let is_legal = match member.term {
-                    Term::Op { op, .. } => {
-                        member.rule.is_none() || price::may_form(target, op, class)
-                    }
+                    Term::Op { op, .. } => member.rule.is_none() || may_form(target, op, class),
                     _ => true,
                 };
                 is_legal && cfg.precedes(graph.member_level(function, member), graph[id].level)
@@ -112,7 +109,7 @@ impl<'a> Graph<'a> {
                 children: Children::from_slice(&member.children),
                 rule: member.rule,
                 is_original: member.rule.is_none() && member.term != Term::Refine,
-                price: price::of_form(&graph, id, member.term, &member.children),
+                price: graph.price(id, member.term, &member.children),
             };
             let forms = class
                 .members
@@ -138,7 +135,7 @@ impl<'a> Graph<'a> {
         // Where the input had two forms, the oldest may be unavailable at the other's uses.
         // A strictly earlier form cannot depend on the class, so taking it makes no cycle.
         let mut changed = true;
-        for _ in 0..8 {
+        for _ in 0..MAX_LEVEL_SWEEPS {
             if !std::mem::take(&mut changed) {
                 break;
             }
@@ -197,7 +194,7 @@ impl<'a> Graph<'a> {
 
     /// The class of an undecorated operation.
     pub fn find(&self, op: Op, ty: Ty, children: &[ClassId]) -> Option<ClassId> {
-        self.index.get(&key(super::propose::plain(op), ty, children)).copied()
+        self.index.get(&key(plain(op), ty, children)).copied()
     }
 
     pub fn position(&self, class: ClassId, term: Term, children: &[ClassId]) -> Option<usize> {
@@ -243,7 +240,7 @@ impl<'a> Graph<'a> {
         if !self.cfg.precedes(self.latest(&children, Point::default()), self[class].level) {
             return None;
         }
-        let price = price::of_form(self, class, term, &children);
+        let price = self.price(class, term, &children);
         let forms = &mut self.classes[class.index()].forms;
         forms.push(Form {
             term,
@@ -265,9 +262,35 @@ impl<'a> Graph<'a> {
 
     /// `cost` as it counts for this class, given the loops that it cannot leave.
     pub fn weigh(&self, class: ClassId, cost: Cost) -> Cost {
-        let depth = self.cfg.loop_depth(self[class].level.block).min(MAX_WEIGHED_DEPTH);
-        (0..depth).fold(cost, |cost, _| (cost as f64 * self.target.loop_weight) as Cost)
+        self.target.weigh(cost, self.cfg.loop_depth(self[class].level.block))
     }
+
+    fn price(&self, class: ClassId, term: Term, children: &[ClassId]) -> Price {
+        let Term::Op { op, flags, .. } = term else { return Price::default() };
+        let operand =
+            |id: ClassId| Operand::new(&self[id].facts, self[id].constant, self[id].is_leaf);
+        let args: SmallVec<[Operand; 4]> = children.iter().copied().map(operand).collect();
+        let depth = self.cfg.loop_depth(self[class].level.block);
+        Price::of(self.target, (op, flags), operand(class), &args, depth)
+    }
+}
+
+/// An operation with all permissions, which may run anywhere.
+pub fn plain(op: Op) -> Term {
+    Term::Op { op, flags: Flags::FAST, pin: None }
+}
+
+/// Whether a rule may make `op` a form of `class`.
+fn may_form(target: &Target, op: Op, class: &crate::egraph::Class) -> bool {
+    let original = class.members.first().map(|member| member.term);
+    // Drivers find an address's alignment in multiplies and shifts, but not in masks.
+    let hides_alignment =
+        op == Op::And && matches!(original, Some(Term::Op { op: Op::IMul | Op::Shl, .. }));
+    // The driver folds this anyway, and how a loop counts decides whether it unrolls.
+    let is_folded = class.facts.uniformity == Uniformity::Constant;
+    let is_missing =
+        !op.is_in_vulkan(class.ty) || !target.has_scalar_bfe && matches!(op, Op::UBfe | Op::SBfe);
+    !(hides_alignment || is_folded || is_missing)
 }
 
 fn key(term: Term, ty: Ty, children: &[ClassId]) -> (Term, Ty, Children) {
@@ -278,7 +301,7 @@ fn key(term: Term, ty: Ty, children: &[ClassId]) -> (Term, Ty, Children) {
     (term, ty, children)
 }
 
-impl Index<ClassId> for Graph<'_> {
+impl Index<ClassId> for Candidates<'_> {
     type Output = Class;
 
     fn index(&self, id: ClassId) -> &Class {

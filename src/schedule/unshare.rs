@@ -10,6 +10,8 @@ use crate::ir::{BlockId, Cfg, Exit, Function, Node, Schedule, Value};
 
 /// The most values that are kept alive past the end of a block for the branches below.
 const MAX_HOISTED: usize = 8;
+/// Copying for every branch must not multiply the function's size by more than this.
+const MAX_GROWTH: usize = 4;
 
 /// Copies such operations into the branches that use them, pinning each copy there.
 pub fn unshare(function: &mut Function, schedule: &Schedule) -> bool {
@@ -44,8 +46,7 @@ pub fn unshare(function: &mut Function, schedule: &Schedule) -> bool {
 
     let arms = innermost_arms(function, &cfg);
     let mut copies: FxHashMap<(BlockId, Value), Value> = FxHashMap::default();
-    // Copying for every branch must not multiply the function's size.
-    let mut budget = 4 * function.value_count();
+    let mut budget = MAX_GROWTH * function.value_count();
     let mut changed = false;
     for used in function.live_uses(&cfg, &function.live_values(&cfg)) {
         let Some(arm) = arms[function[used].at.block.index()] else { continue };

@@ -2,13 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::factor::{Setting, Tier};
+use super::factor::{Rank, Setting};
 use super::polynomial::{MAX_ATOMS, Monomial, Polynomial, Ring, Term};
 use super::window::{Cut, Kind, Lanes, MAX_PLACES, Window};
+use crate::cost::{Cost, INSTRUCTION};
 use crate::egraph::ClassId;
-use crate::extract::selection::Selection;
+use crate::extract::Selection;
 use crate::ir::{Const, Op, Uniformity, is_splat};
-use crate::target::{Cost, INSTRUCTION};
 
 /// A window's root as a polynomial.
 #[derive(Clone)]
@@ -36,11 +36,11 @@ impl Window {
         let scalar = (INSTRUCTION as f64 * target.scalar_share) as Cost * lanes;
         let weights = [0, scalar.min(INSTRUCTION), INSTRUCTION, INSTRUCTION * lanes];
         let mut setting =
-            Setting { ring: self.ring, tiers: Default::default(), inverted: 0, weights };
+            Setting { ring: self.ring, ranks: Default::default(), inverted: 0, weights };
         for (atom, &(place, is_inverted)) in reader.atoms.iter().enumerate() {
             let lanes = self.lanes(place);
             setting.inverted |= u32::from(is_inverted) << atom;
-            setting.tiers[atom] = Tier::of(selection, lanes, self.ring);
+            setting.ranks[atom] = Rank::of(selection, lanes, self.ring);
         }
         let atom = |&(place, is_inverted): &_| (Lanes::from_slice(self.lanes(place)), is_inverted);
         let atoms: Vec<(Lanes, bool)> = reader.atoms.iter().map(atom).collect();
@@ -61,16 +61,16 @@ impl Window {
     }
 }
 
-impl Tier {
+impl Rank {
     pub fn of(selection: &Selection<'_>, lanes: &[ClassId], ring: Ring) -> Self {
         let target = selection.graph.target;
         let has_scalar_unit =
             target.scalar_share < 1.0 && (target.has_scalar_floats || !ring.is_real());
         match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max() {
-            Some(Uniformity::Constant) => Tier::Constant,
-            Some(Uniformity::Uniform) if has_scalar_unit => Tier::Uniform,
-            _ if lanes.len() > 1 && is_splat(lanes) => Tier::Shared,
-            _ => Tier::Lane,
+            Some(Uniformity::Constant) => Rank::Constant,
+            Some(Uniformity::Uniform) if has_scalar_unit => Rank::Uniform,
+            _ if lanes.len() > 1 && is_splat(lanes) => Rank::Shared,
+            _ => Rank::Lane,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Gives each operation a place: after its operands, before its uses, and in no needless loop.
 
-use crate::ir::{Cfg, Def, Function, Point, Schedule, Value};
+use crate::ir::{Cfg, Function, Point, Schedule, Value};
 
 /// Schedules the live operations, or gives `None` if one is not available at a use.
 ///
@@ -11,19 +11,7 @@ pub fn place(function: &Function, cfg: &Cfg) -> Option<Schedule> {
     let live = function.live_values(cfg);
     let values = || function.values().filter(|value| live[value.index()]);
 
-    let mut earliest = vec![Point::default(); live.len()];
-    for value in values() {
-        let own = match &function[value] {
-            Def::Const(_) => None,
-            Def::Leaf(leaf) => Some(function.leaves[leaf.index()].at),
-            Def::Node(node) => node.pin.map(Point::start_of),
-        };
-        let operands = function.args(value).iter().map(|arg| earliest[arg.index()]);
-        let deepest =
-            operands.chain(own).max_by_key(|point| (cfg.preorder(point.block), point.index));
-        earliest[value.index()] = deepest.unwrap_or_default();
-    }
-
+    let earliest = function.earliest_points(cfg, &live);
     let mut latest: Vec<Option<Point>> = vec![None; live.len()];
     let need = |latest: &mut [Option<Point>], value: Value, at: Point| {
         let known = &mut latest[value.index()];

@@ -2,18 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::factor::{Factor, Product, Sum, Tier};
+use super::factor::{Factor, Product, Rank, Sum};
 use super::reading::Reading;
 use crate::egraph::ClassId;
-use crate::extract::graph::Children;
-use crate::extract::selection::Selection;
+use crate::extract::{Expression, Selection};
 use crate::ir::{Const, Op};
-
-/// A class, or an operation that has not been given one.
-pub enum Expression {
-    Class(ClassId),
-    Apply(Op, Children),
-}
 
 /// An expression, and whether its negation is meant. Signs are settled last, since subtracting is free.
 type Signed = (Expression, bool);
@@ -53,7 +46,7 @@ impl Builder<'_, '_> {
         let ring = self.reading.setting.ring;
         let mut addends: SmallVec<[&Product; 8]> = plan.addends.iter().collect();
         // Drivers fold a constant that is added last into the address of a load.
-        let constants = addends.iter().take_while(|addend| addend.tier == Tier::Constant).count();
+        let constants = addends.iter().take_while(|addend| addend.rank == Rank::Constant).count();
         if !ring.is_real() && constants < addends.len() {
             addends[..constants].reverse();
             addends.rotate_left(constants);
@@ -103,7 +96,9 @@ impl Builder<'_, '_> {
         let mut operands: SmallVec<[ClassId; 4]> = SmallVec::new();
         let constant = ring.constant(magnitude)?;
         if plan.factors.is_empty() || Some(constant) != ring.constant(ring.whole(1)) {
-            let takes_sign = is_negative && is_sign_wanted && !ring.is_free_scale(magnitude);
+            let takes_sign = is_negative
+                && is_sign_wanted
+                && !magnitude.is_free_scale(self.selection.graph.target);
             operands.push(self.selection.class_of_constant(if takes_sign {
                 ring.constant(ring.negated(magnitude))?
             } else {
@@ -111,9 +106,9 @@ impl Builder<'_, '_> {
             }));
             is_negative &= !takes_sign;
         }
-        // Reciprocals of one tier are taken together.
+        // Reciprocals of one rank are taken together.
         for run in plan.factors.chunk_by(|a, b| {
-            setting.is_inverted(a) && setting.is_inverted(b) && setting.tier(a) == setting.tier(b)
+            setting.is_inverted(a) && setting.is_inverted(b) && setting.rank(a) == setting.rank(b)
         }) {
             let mut classes: SmallVec<[ClassId; 4]> = SmallVec::new();
             for factor in run {
