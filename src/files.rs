@@ -1,5 +1,6 @@
 //! Walking trees, and writing files whole or not at all.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -59,28 +60,12 @@ fn check_size(bytes: u64) -> io::Result<()> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, FileError> {
-    decode_text(&read(path)?).map_err(failed("read", path))
+    Ok(decode_text(&read(path)?).into_owned())
 }
 
-/// Decodes UTF-8, or UTF-16 with a byte order mark, and drops the mark.
-pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks::<2>();
-        let units: Vec<u16> = pairs.iter().map(|&pair| unit(pair)).collect();
-        let text = String::from_utf16(&units).ok().filter(|_| odd.is_empty());
-        text.ok_or_else(|| io::Error::other("it is not valid UTF-16"))
-    };
-    let bytes = match bytes {
-        [0xff, 0xfe, rest @ ..] => return utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => return utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] => rest,
-        _ => bytes,
-    };
-    str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-        let lines = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
-        let (line, column) = lines.fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
-        io::Error::other(format!("line {line}, column {column} is not UTF-8 text"))
-    })
+/// UTF-8, or UTF-16 with a byte order mark. Any other byte becomes U+FFFD, which a comment may hold.
+pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Replaces `path` in one step, creating its directory if needed.

@@ -27,6 +27,8 @@
 #![cfg_attr(not(feature = "vulkan"), allow(dead_code, unused_imports))]
 
 // Each module imports only from the groups above it.
+#[cfg(feature = "cli")]
+mod cache;
 mod files;
 mod panics;
 mod sexp;

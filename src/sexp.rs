@@ -115,6 +115,7 @@ pub fn parse(text: &str) -> Result<Vec<Sexp>, TextError> {
                 let list = items.drain(first..).collect();
                 items.push(Sexp::List(list, start));
             }
+            "\u{fffd}" => return Err(at.error("this is not UTF-8 text; save the file as UTF-8")),
             _ if token.starts_with(is_forbidden) => {
                 let character = token.chars().next().unwrap_or_default();
                 return Err(at.error(format!("unexpected character {character:?}")));
@@ -149,7 +150,7 @@ fn is_in_atom(character: char) -> bool {
 }
 
 fn is_forbidden(character: char) -> bool {
-    character == '"' || character.is_control()
+    matches!(character, '"' | char::REPLACEMENT_CHARACTER) || character.is_control()
 }
 
 #[cfg(test)]

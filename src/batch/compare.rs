@@ -32,7 +32,7 @@ fn read(path: &Path, wgsl: &WgslOptions) -> Result<(Code, Vec<u8>), String> {
     let bytes = files::read(path).map_err(|error| error.to_string())?;
     let decode = || -> Result<Code, Box<dyn Error>> {
         Ok(match Format::of(path, &bytes) {
-            Format::Sx => Code::Text(text::parse(&files::decode_text(&bytes)?)?.into()),
+            Format::Sx => Code::Text(text::parse(&files::decode_text(&bytes))?.into()),
             format => Code::Spirv(Module::from_bytes(&compile(format, &bytes, wgsl)?.0)?),
         })
     };

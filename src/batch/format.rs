@@ -24,7 +24,7 @@ impl Format {
         if let Some(format) = has_magic(bytes).then_some(Self::Spirv).or(Self::named_by(path)) {
             return format;
         }
-        let text = files::decode_text(bytes).unwrap_or_default();
+        let text = files::decode_text(bytes);
         let mut code = text.lines().map(str::trim).filter(|line| !line.starts_with(';'));
         let stages = ["@vertex", "@fragment", "@compute", "@task", "@mesh"];
         if code.find(|line| !line.is_empty()).is_some_and(|line| line.starts_with('(')) {

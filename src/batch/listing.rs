@@ -12,7 +12,7 @@ const MAX_LINES: usize = 600;
 pub fn of(bytes: &[u8]) -> String {
     match Module::from_bytes(bytes) {
         Ok(module) => shortened(Speller::new(&module).lines(&module)),
-        Err(_) => shortened(files::decode_text(bytes).unwrap_or_default().lines().map(Into::into)),
+        Err(_) => shortened(files::decode_text(bytes).lines().map(Into::into)),
     }
 }
 

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::format::{Format, WgslOptions};
 use super::shader::compile;
-use super::{Cache, Change, Digest, Pair, Pool, PoolError, digest};
+use super::{Change, Pair, Pool, PoolError};
+use crate::cache::{Cache, Digest, digest};
 use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
 use crate::files;
 

@@ -1,6 +1,5 @@
-//! Many files at once: threads, the cache and reports.
+//! Many files at once: threads, trees and reports.
 
-mod cache;
 mod change;
 mod compare;
 mod format;
@@ -16,7 +15,6 @@ mod tree;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-pub use cache::{Cache, Digest, digest, hex};
 pub use change::Change;
 pub use compare::check_pair;
 pub use format::{Format, WgslOptions};

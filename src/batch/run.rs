@@ -8,7 +8,8 @@ use super::format::Format;
 use super::output::write_result;
 use super::plan::{Plan, Task};
 use super::report::Shader;
-use super::{Pipeline, Pool, PoolError, digest};
+use super::{Pipeline, Pool, PoolError};
+use crate::cache::digest;
 use crate::files::{self, FileError};
 
 /// What became of some files.

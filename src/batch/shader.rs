@@ -1,11 +1,11 @@
 //! The bytes of one shader, optimized.
 
 use std::borrow::Cow;
-use std::io;
 
 use super::format::{Format, WgslOptions, bytes_like};
+use super::listing;
 use super::report::{Figures, Listings};
-use super::{Cache, listing};
+use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::files::{self, FileError};
 use crate::optimize::{self, Optimizer};
@@ -16,8 +16,6 @@ use crate::spirv::{self, ReadError};
 pub enum ShaderError {
     #[error(transparent)]
     Read(#[from] ReadError),
-    #[error(transparent)]
-    Text(#[from] io::Error),
     #[error(transparent)]
     Optimize(#[from] optimize::Error),
     #[cfg(feature = "wgsl")]
@@ -71,7 +69,7 @@ impl Pipeline {
         let (mut figures, output) = match format {
             Format::Spirv | Format::Wgsl => self.optimize_spirv(input)?,
             Format::Sx => {
-                let (text, report) = self.optimizer.optimize_text(&files::decode_text(input)?)?;
+                let (text, report) = self.optimizer.optimize_text(&files::decode_text(input))?;
                 (report.into(), text.into_bytes())
             }
         };
@@ -119,7 +117,7 @@ pub fn compile<'a>(
         Format::Spirv | Format::Sx => Ok((input.into(), Vec::new())),
         #[cfg(feature = "wgsl")]
         Format::Wgsl => {
-            let (words, overrides) = super::wgsl::compile(&files::decode_text(input)?, options)?;
+            let (words, overrides) = super::wgsl::compile(&files::decode_text(input), options)?;
             Ok((bytes_like(input, &words).into(), overrides))
         }
         #[cfg(not(feature = "wgsl"))]

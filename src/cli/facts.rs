@@ -48,10 +48,7 @@ fn survey(path: &Path, assumptions: &Assumptions) -> Result<Survey, Failure> {
         |cause: &dyn std::fmt::Display| Failure::input(format!("{}: {cause}", path.display()));
     let bytes = files::read(path).map_err(Failure::input)?;
     let survey = match Format::of(path, &bytes) {
-        Format::Sx => Survey::of_text(
-            &files::decode_text(&bytes).map_err(|error| failed(&error))?,
-            assumptions,
-        ),
+        Format::Sx => Survey::of_text(&files::decode_text(&bytes), assumptions),
         Format::Spirv => Survey::of_spirv(&bytes, assumptions),
         Format::Wgsl => return Err(failed(&"this is WGSL; `satura opt` turns it into SPIR-V")),
     };

@@ -7,7 +7,8 @@ use super::check::Sides;
 use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
 use super::{Failure, Outcome};
-use crate::batch::{Cache, Comparison, Format, Meter, Pair, driver_fingerprint};
+use crate::batch::{Comparison, Format, Meter, Pair, driver_fingerprint};
+use crate::cache::Cache;
 use crate::driver::{DEFAULT_CHIP, Driver};
 
 /// Of RADV's two dozen statistics, those worth a line. Other drivers get all theirs shown.

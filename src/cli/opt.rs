@@ -8,8 +8,10 @@ use super::settings::{Configured, OptimizerArguments, WgslArguments};
 use super::stream::{self, is_stream};
 use super::terminal::{self, Threads};
 use super::{Failure, Outcome};
-use crate::batch::{Cache, Finished, Pipeline, Plan, Report, ReportFormat, Settings};
-use crate::batch::{Pool, Shard, digest, driver_fingerprint, hex};
+use crate::batch::{
+    Finished, Pipeline, Plan, Pool, Report, ReportFormat, Settings, Shard, driver_fingerprint,
+};
+use crate::cache::{Cache, digest, hex};
 use crate::optimize::Stopwatch;
 use crate::{driver, files};
 

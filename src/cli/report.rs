@@ -48,8 +48,8 @@ impl Destination {
     }
 
     pub fn write(&self, report: &Report) -> Result<(), Failure> {
-        let text = report.render(self.format);
-        files::write_atomically(&self.path, text.as_bytes()).map_err(Failure::input)
+        let bytes = report.render(self.format).map_err(Failure::input)?;
+        files::write_atomically(&self.path, &bytes).map_err(Failure::input)
     }
 }
 

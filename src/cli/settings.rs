@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::Failure;
 use crate::assume::Assumptions;
-use crate::batch::{Digest, Settings, WgslOptions, digest};
+use crate::batch::{Settings, WgslOptions};
+use crate::cache::{Digest, digest};
 use crate::cost::Target;
 use crate::files::{self, FileError};
 use crate::optimize::{FloatMode, Optimizer, Options};

@@ -3,7 +3,6 @@
 //! An instance becomes a [`claim`], which is a [`formula`]. The [`strategy`]
 //! tests that with the evaluator, and hands it to a [`solver`] as [`smt`] text.
 
-mod cache;
 mod choice;
 mod claim;
 mod formula;
@@ -17,14 +16,13 @@ mod tests;
 mod verdict;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
-pub use cache::user_directory;
 pub use sample::{Sampler, edge_values, powers_and_masks};
 pub use solver::SolverError;
 pub use verdict::Verdict;
 
+use crate::cache::{Cache, Entry, digest};
 use crate::ir::{Flags, Ty};
 use crate::rules::{Instance, Kind, Rule};
 use claim::{Claim, Sense};
@@ -34,11 +32,13 @@ use strategy::{Attempt, Stop};
 use verdict::Method;
 
 pub const DEFAULT_SOLVER: &str = "z3";
+/// Raise this with any change to what is claimed of a rule, or to how it is encoded.
+const ENCODING_VERSION: &str = "1";
 
 /// Verifies rules. Threads may share one.
 pub struct Prover {
     command: String,
-    cache: Option<PathBuf>,
+    cache: Option<Cache>,
     idle: Mutex<Vec<Solver>>,
 }
 
@@ -59,24 +59,30 @@ pub fn label(rule: &Rule) -> &'static str {
 }
 
 impl Prover {
-    /// `command` starts a solver. Verdicts are kept in the directory `cache`, if there is one.
-    pub fn new(command: &str, cache: Option<PathBuf>) -> Self {
+    /// `command` starts a solver. Verdicts that pass may be kept in the user's cache directory.
+    pub fn new(command: &str, is_cached: bool) -> Self {
+        let context = digest([env!("CARGO_PKG_VERSION"), ENCODING_VERSION, command]);
+        let directory = dirs::cache_dir().filter(|_| is_cached);
+        let cache = directory.map(|user| Cache::new(user.join("satura/proofs"), context));
         Self { command: command.to_owned(), cache, idle: Mutex::default() }
     }
 
-    fn entry(&self, sense: Sense, instances: &[Instance]) -> Option<cache::Entry> {
-        Some(cache::Entry::new(self.cache.clone()?, &self.command, sense, instances))
+    /// A rule's name and spelling are left out, so that renaming it costs nothing.
+    fn entry(&self, sense: Sense, instances: &[Instance]) -> Option<Entry> {
+        let cache = self.cache.as_ref()?;
+        let claims: String = instances.iter().map(|each| format!("{sense:?} {each}\n")).collect();
+        Some(cache.entry(&[claims.as_bytes()]))
     }
 
     /// The verdict on `rule`, if it has passed before.
     pub fn cached(&self, rule: &Rule) -> Option<Verdict> {
-        self.entry(sense(rule), &rule.instances())?.read()
+        Some(self.entry(sense(rule), &rule.instances())?.load()?.0)
     }
 
     pub fn verify(&self, rule: &Rule) -> Result<Verdict, SolverError> {
         let (sense, instances) = (sense(rule), rule.instances());
         let entry = self.entry(sense, &instances);
-        if let Some(verdict) = entry.as_ref().and_then(cache::Entry::read) {
+        if let Some((verdict, _)) = entry.as_ref().and_then(Entry::load) {
             return Ok(verdict);
         }
         let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
@@ -90,7 +96,8 @@ impl Prover {
             idle.push(solver);
         }
         if let Some(entry) = entry.filter(|_| verdict.passes()) {
-            entry.write(&verdict);
+            // A cache that cannot be written costs only time.
+            _ = entry.store(&verdict, &[]);
         }
         Ok(verdict)
     }

@@ -21,7 +21,7 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let (name, bytes) = (path.display().to_string(), files::read(path)?);
         let code = match Format::of(path, &bytes) {
-            Format::Sx => files::decode_text(&bytes).map(Code::Text).map_err(|e| e.to_string()),
+            Format::Sx => Ok(Code::Text(files::decode_text(&bytes).into())),
             _ => spirv::words_of(&bytes).map(Code::Spirv).map_err(|error| error.to_string()),
         };
         match code {

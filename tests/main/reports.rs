@@ -64,6 +64,10 @@ fn csv_cells_stay_text() {
         "c.spv,failed,0,0,0,0,0,0,0,0,in/c.spv: the file is empty\r\n",
     ];
     assert_eq!(String::from_utf8(scratch.read("new.csv")).unwrap(), rows.join("\r\n"));
+
+    scratch.write("old.json", STORED.replace("=SUM(1)", "a;=SUM(1)"));
+    scratch.satura(&["report", "old.json", "-o", "new.csv"]).succeeds();
+    assert!(String::from_utf8(scratch.read("new.csv")).unwrap().contains("\na;'=SUM(1).spv,"));
 }
 
 #[test]

@@ -1,33 +1,43 @@
 //! One row for each shader, as RFC 4180 has it.
 
-use super::{Figures, Report, Shader};
+use std::io;
 
-const HEADER: &str = "name,status,cost_before,cost_after,bytes_before,bytes_after,\
-                      arithmetic,lifted,budget_stops,contradictions,remarks\r\n";
+use csv::{Terminator, WriterBuilder};
 
-pub fn render(report: &Report) -> String {
-    [HEADER.to_owned()].into_iter().chain(report.shaders.iter().map(row)).collect()
-}
+use super::{Report, Shader};
 
-fn row(shader: &Shader) -> String {
-    let Figures { cost_before, cost_after, bytes_before, bytes_after, .. } = shader.figures;
-    let Figures { arithmetic, lifted, budget_stops, contradictions, .. } = shader.figures;
-    let (name, status) = (text(&shader.name), shader.status.name());
-    let remarks = text(&shader.remarks().collect::<Vec<_>>().join("; "));
-    format!(
-        "{name},{status},{cost_before},{cost_after},{bytes_before},{bytes_after},\
-         {arithmetic},{lifted},{budget_stops},{contradictions},{remarks}\r\n"
-    )
-}
+/// A heading, and the cell under it.
+type Column = (&'static str, fn(&Shader) -> String);
 
-/// A cell that a spreadsheet shows as text. It would run one that starts like a formula.
-fn text(cell: &str) -> String {
-    let is_formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
-    let cell = if is_formula { format!("'{cell}") } else { cell.to_owned() };
-    if cell.contains([',', ';', '"', '\t', '\r', '\n']) {
-        format!("\"{}\"", cell.replace('"', "\"\""))
-    } else {
-        cell
+const COLUMNS: [Column; 11] = [
+    ("name", |shader| text(&shader.name)),
+    ("status", |shader| shader.status.name()),
+    ("cost_before", |shader| shader.figures.cost_before.to_string()),
+    ("cost_after", |shader| shader.figures.cost_after.to_string()),
+    ("bytes_before", |shader| shader.figures.bytes_before.to_string()),
+    ("bytes_after", |shader| shader.figures.bytes_after.to_string()),
+    ("arithmetic", |shader| shader.figures.arithmetic.to_string()),
+    ("lifted", |shader| shader.figures.lifted.to_string()),
+    ("budget_stops", |shader| shader.figures.budget_stops.to_string()),
+    ("contradictions", |shader| shader.figures.contradictions.to_string()),
+    ("remarks", |shader| text(&shader.remarks().collect::<Vec<_>>().join("; "))),
+];
+
+pub fn render(report: &Report) -> io::Result<Vec<u8>> {
+    let mut table = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::new());
+    table.write_record(COLUMNS.map(|(heading, _)| heading))?;
+    for shader in &report.shaders {
+        table.write_record(COLUMNS.map(|(_, cell)| cell(shader)))?;
     }
+    table.into_inner().map_err(|error| error.into_error())
+}
+
+/// A cell that a spreadsheet shows as text. It would run what starts like a formula, and it may
+/// start a new cell at a semicolon or a tab.
+fn text(cell: &str) -> String {
+    let is_formula = |part: &str| {
+        part.trim_start().starts_with(['=', '+', '-', '@']) || part.starts_with(['\t', '\r'])
+    };
+    let parts = cell.split_inclusive([';', '\t']);
+    parts.flat_map(|part| [if is_formula(part) { "'" } else { "" }, part]).collect()
 }

@@ -1,5 +1,7 @@
 //! One self-contained page. Every name passes through [`escape`].
 
+use html_escape::encode_text as escape;
+
 use super::{Figures, Report, Shader, Status, Totals};
 use crate::batch::Change;
 use crate::batch::change::percent_change;
@@ -9,11 +11,6 @@ const SCRIPT: &str = include_str!("page.js");
 /// The upper ends of the histogram's bars, in percent of the cost saved.
 const GAINS: [f64; 8] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 50.0, 100.0];
 const RANKED: usize = 10;
-
-fn escape(text: &str) -> String {
-    let replacements = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;")];
-    replacements.iter().fold(text.to_owned(), |text, &(from, to)| text.replace(from, to))
-}
 
 pub fn render(report: &Report) -> String {
     let Report { settings, totals, shaders, shards, .. } = report;
@@ -141,7 +138,8 @@ fn view(shader: &Shader) -> String {
             rules.iter().map(|(name, uses)| format!("{name} ×{uses}")).collect();
         view += &format!("<p>Rules: {}</p>", escape(&rules.join(", ")));
     }
-    let side = |title, code| format!("<div><h3>{title}</h3><pre>{}</pre></div>", escape(code));
+    let side =
+        |title, code: &str| format!("<div><h3>{title}</h3><pre>{}</pre></div>", escape(code));
     view + &match (listings, shader.status) {
         (Some(code), _) => {
             format!(

@@ -9,6 +9,7 @@ mod merge;
 mod totals;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -151,12 +152,11 @@ impl Report {
         Self { version: VERSION, settings, shards, totals, shaders }
     }
 
-    pub fn render(&self, format: ReportFormat) -> String {
+    pub fn render(&self, format: ReportFormat) -> io::Result<Vec<u8>> {
         match format {
-            // Every key is a string, so this cannot fail.
-            ReportFormat::Json => serde_json::to_string_pretty(self).unwrap_or_default() + "\n",
+            ReportFormat::Json => Ok((serde_json::to_string_pretty(self)? + "\n").into()),
             ReportFormat::Csv => csv::render(self),
-            ReportFormat::Html => html::render(self),
+            ReportFormat::Html => Ok(html::render(self).into()),
         }
     }
 }

@@ -107,7 +107,7 @@ struct SolverArguments {
 
 impl SolverArguments {
     fn prover(&self) -> Prover {
-        Prover::new(&self.solver, prove::user_directory().filter(|_| !self.no_cache))
+        Prover::new(&self.solver, !self.no_cache)
     }
 }
 

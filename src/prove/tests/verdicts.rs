@@ -5,7 +5,7 @@ use crate::prove::{DEFAULT_SOLVER, Prover, Verdict};
 use crate::rules::RuleSet;
 
 thread_local! {
-    static PROVER: Prover = Prover::new(DEFAULT_SOLVER, None);
+    static PROVER: Prover = Prover::new(DEFAULT_SOLVER, false);
 }
 
 fn verify(body: &str) -> Verdict {

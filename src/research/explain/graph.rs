@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use egraph_serialize::{ClassData, EGraph, Node};
 use serde_json::json;
 
 use super::Labels;
@@ -138,24 +139,27 @@ impl Graph {
         format!("digraph egraph {{\n  compound=true\n  node [shape=box]\n{nodes}{edges}}}\n")
     }
 
-    /// The format of the `egraph-serialize` crate. An operand names the first member of its class.
+    /// An operand names the first member of its class.
     pub fn serialize(&self, roots: &[ClassId]) -> serde_json::Value {
-        let (mut nodes, mut data) = (serde_json::Map::new(), serde_json::Map::new());
+        let mut egraph = EGraph::default();
         for class in self.classes(roots) {
-            let id = class.0.to_string();
-            data.insert(id.clone(), json!({ "type": self.saturated[class].ty.name() }));
-            for (index, member) in self.saturated[class].members.iter().enumerate() {
-                let children: Vec<String> =
-                    member.children.iter().map(|child| format!("{}.0", child.0)).collect();
-                let (op, cost) = (self.label(member), self.cost(class, member));
-                nodes.insert(
-                    format!("{id}.{index}"),
-                    json!({ "op": op, "children": children, "eclass": id, "cost": cost }),
-                );
+            let (id, Class { ty, members, .. }) = (class.0, &self.saturated[class]);
+            let data = ClassData { typ: Some(ty.to_string()), extra: Default::default() };
+            egraph.class_data.insert(id.to_string().into(), data);
+            for (index, member) in members.iter().enumerate() {
+                let children = member.children.iter().map(|child| format!("{}.0", child.0).into());
+                let node = Node {
+                    op: self.label(member),
+                    children: children.collect(),
+                    eclass: id.to_string().into(),
+                    cost: self.cost(class, member).try_into().unwrap_or_default(),
+                    subsumed: false,
+                };
+                egraph.add_node(format!("{id}.{index}"), node);
             }
         }
-        let roots: Vec<String> = roots.iter().map(|root| root.0.to_string()).collect();
-        json!({ "nodes": nodes, "root_eclasses": roots, "class_data": data })
+        egraph.root_eclasses = roots.iter().map(|root| root.0.to_string().into()).collect();
+        json!(egraph)
     }
 }
 

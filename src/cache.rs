@@ -1,4 +1,4 @@
-//! Results stored by the hash of what they were made from.
+//! Shaders, statistics and proofs, stored by the hash of what they were made from.
 //!
 //! An entry is one file, replaced atomically, so runs can share a directory or be killed. It holds
 //! a checksum, a line of JSON and a payload. One that fails its checksum is a miss.
@@ -34,9 +34,14 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// The directory is made when the first entry is stored.
+    pub fn new(directory: PathBuf, context: Digest) -> Self {
+        Self { directory, context }
+    }
+
+    /// Makes the directory now, so that a wrong one is an error before any work is done.
     pub fn open(directory: &Path, context: Digest) -> Result<Self, FileError> {
-        files::create_directory(directory)?;
-        Ok(Self { directory: directory.to_owned(), context })
+        files::create_directory(directory).map(|()| Self::new(directory.to_owned(), context))
     }
 
     /// The place of the result for `input`.
