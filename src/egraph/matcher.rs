@@ -4,7 +4,6 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::analysis::{EGraph, Round};
-use super::guards;
 use super::language::{ENode, Operation};
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Const, Flags, Op, Ty};
@@ -236,6 +235,6 @@ impl<'a> Matcher<'a> {
             return Some(guard.holds(|id| self.bindings[id.index()].constant));
         }
         let (first, last) = (self.facts(egraph, plan, first)?, self.facts(egraph, plan, last)?);
-        Some(guards::is_implied(guard, &first, &last))
+        Some(guard.is_implied(&first, &last))
     }
 }

@@ -5,7 +5,6 @@
 
 mod analysis;
 mod apply;
-mod guards;
 mod language;
 mod log;
 mod matcher;
@@ -14,8 +13,9 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
+use analysis::Contradiction;
 pub use analysis::Round;
-pub use guards::is_implied;
 pub use language::ClassId;
 pub use log::Application;
 pub use output::{Class, Member, Saturated, Stop, Term};

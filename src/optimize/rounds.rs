@@ -79,9 +79,9 @@ impl<'a> Rounds<'a> {
         });
         let is_forced = is_lowered || options.scramble.is_some();
         let original = function.clone();
-        self.step(|analyzer| simplify_branches(function, analyzer));
+        self.step(|analyzer| simplify_branches(function, analyzer, options));
         self.rearrange_floats(function);
-        self.step(|analyzer| simplify_by_uses(function, analyzer, &options.target));
+        self.step(|analyzer| simplify_by_uses(function, analyzer, options));
         self.saturate_exactly(function);
 
         let place = |function: &Function| {
@@ -243,9 +243,9 @@ impl<'a> Rounds<'a> {
     }
 }
 
-fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer) {
+fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
     transform::fold_branches(function, analyzer);
-    if transform::decide(function, analyzer) {
+    if transform::decide(function, analyzer, &options.rules) {
         transform::fold_branches(function, analyzer);
     }
     for _ in 0..MAX_FLATTENED_DEPTH {
@@ -256,10 +256,10 @@ fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer) {
 }
 
 /// The steps that depend on what a value's users make of it, which no rule can.
-fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer, target: &Target) {
-    if transform::strengthen(function, analyzer) {
-        transform::decide(function, analyzer);
+fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
+    if transform::strengthen(function, analyzer, &options.rules) {
+        transform::decide(function, analyzer, &options.rules);
     }
     transform::prune_min_max(function, analyzer);
-    transform::drop_unused_bits(function, analyzer, target.fast_multiply_bits);
+    transform::drop_unused_bits(function, analyzer, options.target.fast_multiply_bits);
 }

@@ -4,7 +4,9 @@
 //! what the optimizer matches and the prover proves.
 
 mod body;
+mod decided;
 mod guard;
+mod implied;
 mod instance;
 mod pattern;
 mod plan;

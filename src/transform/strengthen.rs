@@ -2,13 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::decide::equal_operand;
 use crate::facts::{Analyzer, Facts, Relation, transfer};
 use crate::ir::{Def, Function, Node, Op, Ty, Value};
+use crate::rules::RuleSet;
 
 /// Strengthens only where that decides a later clamp, minimum, maximum or comparison,
 /// because a driver is less free with the N forms.
-pub fn strengthen(function: &mut Function, analyzer: &mut Analyzer) -> bool {
+pub fn strengthen(function: &mut Function, analyzer: &mut Analyzer, rules: &RuleSet) -> bool {
     let cfg = function.cfg();
     let live = function.live_values(&cfg);
     let nodes = || {
@@ -40,7 +40,9 @@ pub fn strengthen(function: &mut Function, analyzer: &mut Analyzer) -> bool {
             .collect();
         let result = |op| transfer(op, node.ty, node.flags, &after, Relation::of(function, node));
         let unchanged = result(node.op);
-        if !is_decided(node, &before, &plain(value)) && is_decided(node, &after, &unchanged) {
+        if !is_decided(rules, node, &before, &plain(value))
+            && is_decided(rules, node, &after, &unchanged)
+        {
             node.args.iter().for_each(|arg| is_needed[arg.index()] = true);
         }
         let best = n_form(node.op).map_or(unchanged, result);
@@ -71,11 +73,11 @@ fn n_form(op: Op) -> Option<Op> {
     }
 }
 
-fn is_decided(node: &Node, args: &[Facts], result: &Facts) -> bool {
+fn is_decided(rules: &RuleSet, node: &Node, args: &[Facts], result: &Facts) -> bool {
     use Op::*;
     let is_limit = matches!(node.op, UMin | UMax | SMin | SMax | UClamp | SClamp)
         || matches!(node.op, FMin | FMax | FClamp | FSat | NMin | NMax | NClamp | NSat);
     let is_constant = result.as_const().is_some();
-    is_limit && (is_constant || equal_operand(node.op, args).is_some())
+    is_limit && (is_constant || rules.equal_operand(node, args).is_some())
         || node.ty == Ty::Bool && is_constant
 }

@@ -3,7 +3,6 @@
 //! The engine reads guards from facts and computes with concrete constants. So a case fixes the
 //! constants, and gives the other variables facts that imply the guards.
 
-use crate::egraph;
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Const, Flags, Ty, Uniformity, evaluate};
 use crate::prove::{Sampler, edge_values, powers_and_masks};
@@ -135,8 +134,7 @@ fn implies_guards(instance: &Instance, variables: &[Facts]) -> bool {
     instance.guards.iter().all(|&guard| {
         let operands = guard.operands();
         let ends = known[operands[0].index()].zip(known[operands[operands.len() - 1].index()]);
-        matches!(guard, Guard::Hint(..))
-            || ends.is_some_and(|(a, b)| egraph::is_implied(guard, &a, &b))
+        matches!(guard, Guard::Hint(..)) || ends.is_some_and(|(a, b)| guard.is_implied(&a, &b))
     })
 }
 

@@ -3,6 +3,7 @@
 use crate::facts::Analyzer;
 use crate::facts::tests::{rows, shader};
 use crate::ir::Function;
+use crate::rules::RuleSet;
 use crate::text;
 use crate::transform::*;
 
@@ -42,7 +43,7 @@ rows! { |statements| after(fold_branches, statements);
 fn under_condition(example: &str) -> String {
     let (condition, value) = example.split_once("; ").unwrap();
     let statements = after(
-        decide,
+        |function, known| decide(function, known, &RuleSet::builtin()),
         &format!("(branch {condition} then end) (block then) (output o {value}) (block end)"),
     );
     let output = statements.split_once("(output o ").unwrap().1;
@@ -81,7 +82,7 @@ rows! { |example| expression(prune_min_max, example);
     t29_a_nan_must_not_survive: "(nmin (nmax (nmin x 5.0) 0.0) 3.0)" => "(nmin (nmax (nmin x 5.0) 0.0) 3.0)";
 }
 
-rows! { |example| expression(|function, known| strengthen(function, known) && decide(function, known), example);
+rows! { |example| expression(|function, known| strengthen(function, known, &RuleSet::builtin()) && decide(function, known, &RuleSet::builtin()), example);
     strengthening_lets_a_later_clamp_go: "(fclamp (floor (fclamp x 0.0 255.0)) -1000.0 1000.0)" => "(floor (nclamp x 0.0 255.0))",
         "(fle 0.0 (fmax x 0.0))" => "true", "(fmin (fmul (fsat x) (fsat y)) 1.0)" => "(fmul (nsat x) (nsat y))";
     needless_n_forms_are_not_made: "(fmul (fsat x) (fmax y 0.0))" => "(fmul (fsat x) (fmax y 0.0))",

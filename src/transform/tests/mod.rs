@@ -11,6 +11,7 @@ use crate::facts::tests::programs;
 use crate::facts::tests::run::{inputs, run};
 use crate::ir::Function;
 use crate::ir::Op::{self, *};
+use crate::rules::RuleSet;
 use crate::text;
 
 type Pass = fn(&mut Function, &mut Analyzer) -> bool;
@@ -59,7 +60,10 @@ fn folding_branches_keeps_results() {
 #[test]
 fn deciding_keeps_results() {
     let others = [Select, And, Or, SDiv, SRem, SMod, URem, IAbs, FAbs, Floor, SToF];
-    check(decide, &[&COMPARISONS[..], &LIMITS, &others].concat());
+    check(
+        |function, known| decide(function, known, &RuleSet::builtin()),
+        &[&COMPARISONS[..], &LIMITS, &others].concat(),
+    );
 }
 
 #[test]
@@ -78,7 +82,10 @@ fn pruning_keeps_results() {
 
 #[test]
 fn strengthening_keeps_results() {
-    check(strengthen, &[FMin, FMax, FClamp, FSat, FLt, Floor]);
+    check(
+        |function, known| strengthen(function, known, &RuleSet::builtin()),
+        &[FMin, FMax, FClamp, FSat, FLt, Floor],
+    );
 }
 
 #[test]
