@@ -263,6 +263,11 @@ impl Op {
         all
     }
 
+    /// Whether its operands leave its result type open.
+    pub(crate) fn is_conversion(self) -> bool {
+        !matches!(self.result(), Slot::Fixed(_)) && !self.operands().contains(&Slot::Same)
+    }
+
     /// The result type, unless this is a conversion, which must be told.
     pub(crate) fn infer(self, operands: &[Ty]) -> Option<Ty> {
         match self.result() {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::smt::Query;
 use crate::ir::{Const, Ty};
-use crate::sexp::{self, Sexp};
+use crate::sexp::{self, Datum, Sexp, datum};
 
 /// z3's own strategy for each logic that most queries have.
 const TACTICS: [(&str, &str); 3] = [("QF_BV", "qfbv"), ("QF_BVFP", "qffp"), ("QF_LIA", "smt")];
@@ -44,7 +44,7 @@ pub struct Solver {
 
 struct Process {
     child: Child,
-    input: Sender<String>,
+    input: Sender<Vec<Datum>>,
     lines: Receiver<String>,
     /// It has answered queries since it was last reset.
     is_used: bool,
@@ -66,10 +66,13 @@ impl Process {
             return Err(std::io::ErrorKind::BrokenPipe.into());
         };
         // Both pipes have a thread, so that a solver that hangs cannot block its caller.
-        let (input, texts) = channel::<String>();
+        let (input, scripts) = channel::<Vec<Datum>>();
         let (output, lines) = channel();
         std::thread::spawn(move || {
-            texts.iter().try_for_each(|text| stdin.write_all(text.as_bytes()))
+            let text = |script: Vec<Datum>| {
+                String::from_iter(script.iter().map(|line| line.text() + "\n"))
+            };
+            scripts.iter().try_for_each(|script| stdin.write_all(text(script).as_bytes()))
         });
         std::thread::spawn(move || {
             BufReader::new(stdout)
@@ -80,9 +83,9 @@ impl Process {
         Ok(Self { child, input, lines, is_used: false })
     }
 
-    /// Sends `text`, and reads one reply, which may span lines.
-    fn exchange(&self, text: String, patience: Duration) -> Result<String, RecvTimeoutError> {
-        self.input.send(text).map_err(|_| RecvTimeoutError::Disconnected)?;
+    /// Sends `script`, and reads one reply, which may span lines.
+    fn exchange(&self, script: Vec<Datum>, patience: Duration) -> Result<String, RecvTimeoutError> {
+        self.input.send(script).map_err(|_| RecvTimeoutError::Disconnected)?;
         let deadline = Instant::now() + patience;
         let mut reply = String::new();
         while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
@@ -121,11 +124,11 @@ impl Solver {
     /// The command that limits a query's work, and how long to wait for the answer.
     /// z3 counts its work, so that a verdict does not depend on the machine's load.
     /// Its clock is only there for the few phases that it does not count.
-    fn limits(&self, Effort(units): Effort) -> (String, Duration) {
+    fn limits(&self, Effort(units): Effort) -> (Option<Datum>, Duration) {
         let wait = |seconds, micros| Duration::from_secs(seconds) + Duration::from_micros(micros);
         match self.is_z3() {
-            true => (format!("(set-option :rlimit {units})\n"), wait(30, 20 * units)),
-            false => (String::new(), wait(5, 2 * units)),
+            true => (Some(datum!("set-option" ":rlimit" units)), wait(30, 20 * units)),
+            false => (None, wait(5, 2 * units)),
         }
     }
 
@@ -133,7 +136,7 @@ impl Solver {
     pub fn forget(&mut self) {
         if let Some(process) = self.process.as_mut().filter(|process| process.is_used) {
             process.is_used = false;
-            let _ = process.input.send("(reset)\n".into());
+            let _ = process.input.send(vec![datum!("reset")]);
         }
     }
 
@@ -145,19 +148,17 @@ impl Solver {
         }
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
         let (limit, patience) = self.limits(effort);
-        let Query { logic, script, .. } = query;
-        let options = if process.is_used { "" } else { "(set-option :produce-models true)\n" };
-        let (text, cleanup) = match tactic {
-            Some((_, tactic)) => (
-                format!("{options}(push)\n{script}{limit}(check-sat-using {tactic})\n"),
-                "(set-option :rlimit 0)\n(pop)\n",
-            ),
-            None => {
-                (format!("{options}(set-logic {logic})\n{script}{limit}(check-sat)\n"), "(reset)\n")
+        let options = (!process.is_used).then(|| datum!("set-option" ":produce-models" true));
+        let (start, check, cleanup) = match tactic {
+            Some((_, tactic)) => {
+                let cleanup = vec![datum!("set-option" ":rlimit" 0), datum!("pop")];
+                (datum!("push"), datum!("check-sat-using" tactic), cleanup)
             }
+            None => (datum!("set-logic" {query.logic}), datum!("check-sat"), vec![datum!("reset")]),
         };
+        let script = options.into_iter().chain([start]).chain(query.script.clone());
         process.is_used = tactic.is_some();
-        let reply = match process.exchange(text, patience) {
+        let reply = match process.exchange(script.chain(limit).chain([check]).collect(), patience) {
             Ok(reply) => reply,
             Err(RecvTimeoutError::Timeout) => return Ok(Answer::Unknown),
             Err(RecvTimeoutError::Disconnected) => {
@@ -169,8 +170,8 @@ impl Solver {
             "unknown" | "timeout" => Answer::Unknown,
             "sat" if query.variables.is_empty() => Answer::Possible(Vec::new()),
             "sat" => {
-                let names: String = query.variables.iter().map(|(n, _)| format!(" v{n}")).collect();
-                let Ok(reply) = process.exchange(format!("(get-value ({names}))\n"), patience)
+                let names = query.variables.iter().map(|(index, _)| format!("v{index}"));
+                let Ok(reply) = process.exchange(vec![datum!("get-value"([names]))], patience)
                 else {
                     return Ok(Answer::Unknown);
                 };
@@ -182,7 +183,7 @@ impl Solver {
             }
             _ => return Err(SolverError::Reply { command: self.command.clone(), reply }),
         };
-        self.process = process.input.send(cleanup.into()).ok().map(|()| process);
+        self.process = process.input.send(cleanup).ok().map(|()| process);
         Ok(answer)
     }
 }

@@ -3,6 +3,7 @@
 use super::tree::variable_name;
 use crate::ir::{Const, Ty};
 use crate::prove::Sampler;
+use crate::sexp::{Datum, datum};
 
 /// How often a value is drawn before its conditions count as unsatisfiable.
 const DRAWS: usize = 500;
@@ -41,18 +42,17 @@ impl Test {
     }
 }
 
-/// Prints the guard.
-impl std::fmt::Display for Condition {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Condition {
+    pub fn guard(&self) -> Datum {
         let name = variable_name(self.variable);
         match self.test {
-            Test::NotNan => write!(out, "(not-nan {name})"),
-            Test::Finite => write!(out, "(finite {name})"),
-            Test::Integral => write!(out, "(integral {name})"),
-            Test::AtLeast(low) if low.ty.is_float() => write!(out, "(at-most {low} {name})"),
-            Test::AtMost(high) if high.ty.is_float() => write!(out, "(at-most {name} {high})"),
-            Test::AtLeast(low) => write!(out, "(sle {low} {name})"),
-            Test::AtMost(high) => write!(out, "(ule {name} {high})"),
+            Test::NotNan => datum!("not-nan" name),
+            Test::Finite => datum!("finite" name),
+            Test::Integral => datum!("integral" name),
+            Test::AtLeast(low) if low.ty.is_float() => datum!("at-most" low name),
+            Test::AtMost(high) if high.ty.is_float() => datum!("at-most" name high),
+            Test::AtLeast(low) => datum!("sle" low name),
+            Test::AtMost(high) => datum!("ule" name high),
         }
     }
 }

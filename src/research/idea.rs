@@ -9,6 +9,7 @@ use crate::cost::{Cost, Target};
 use crate::ir::{Const, Op, Ty};
 use crate::prove::{Prover, SolverError};
 use crate::rules::RuleSet;
+use crate::sexp::datum;
 
 /// The points at which a guard is tried for need.
 const GUARD_POINTS: usize = 600;
@@ -82,16 +83,12 @@ impl Idea {
     fn text(&self, name: &str, types: bool) -> String {
         let typed = |index, ty| format!("{}:{ty}", variable_name(index));
         let plain = |index, _| variable_name(index);
-        let left = if types { self.left.show(true, &typed) } else { self.left.show(false, &plain) };
-        let mut text = format!("(rule {name} {left} {}", self.right.show(types, &plain));
-        if self.one_way {
-            text += " :one-way";
-        }
-        if !self.conditions.is_empty() {
-            text += " :if";
-        }
-        text.extend(self.conditions.iter().map(|condition| format!(" {condition}")));
-        text + ")"
+        let left =
+            if types { self.left.datum(true, &typed) } else { self.left.datum(false, &plain) };
+        let (right, guards) =
+            (self.right.datum(types, &plain), self.conditions.iter().map(Condition::guard));
+        let keywords = [self.one_way.then_some(":one-way"), self.conditions.first().map(|_| ":if")];
+        datum!("rule" name left right [keywords.iter().flatten()] [guards]).text()
     }
 
     /// The rule at these types alone.

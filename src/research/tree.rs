@@ -7,6 +7,7 @@ use crate::facts::{self, Facts};
 use crate::ir::{
     BlockId, Bounds, Const, Function, Leaf, Node, Op, Point, Range, Ty, Value, evaluate,
 };
+use crate::sexp::{Datum, datum};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tree {
@@ -146,19 +147,20 @@ impl Tree {
     }
 
     /// In the rule language. Without `types` it stands for every width.
-    pub fn show(&self, types: bool, name: &impl Fn(usize, Ty) -> String) -> String {
+    pub fn datum(&self, types: bool, name: &impl Fn(usize, Ty) -> String) -> Datum {
         match self {
             Self::Op(op, ty, args) => {
-                let operands: Vec<Ty> = args.iter().map(Self::ty).collect();
-                let args: Vec<String> = args.iter().map(|arg| arg.show(types, name)).collect();
-                let is_open =
-                    op.infer(&operands).is_none() || *op == Op::Select && self.has_constant_arms();
-                let ty = if types && is_open { format!(":{ty}") } else { String::new() };
-                format!("({op}{ty} {})", args.join(" "))
+                let is_open = op.is_conversion() || *op == Op::Select && self.has_constant_arms();
+                let head = if types && is_open { format!("{op}:{ty}") } else { op.to_string() };
+                datum!(head[args.iter().map(|arg| arg.datum(types, name))])
             }
-            Self::Variable(index, ty) => name(*index, *ty),
-            Self::Const(value) => value.to_string(),
+            Self::Variable(index, ty) => Datum::of(name(*index, *ty)),
+            Self::Const(value) => Datum::of(value),
         }
+    }
+
+    pub fn show(&self, types: bool, name: &impl Fn(usize, Ty) -> String) -> String {
+        self.datum(types, name).text()
     }
 
     fn has_constant_arms(&self) -> bool {

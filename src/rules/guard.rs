@@ -2,8 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{ExprId, Instance};
+use super::ExprId;
 use crate::ir::{Const, Op, Ty};
+use crate::sexp::{Datum, datum};
 
 /// A condition on values. It is false if any of its operands is undefined.
 ///
@@ -125,12 +126,11 @@ impl Guard {
         exact.is_some_and(|exact| (lowest..=lowest + i128::from(ty.ones())).contains(&exact))
     }
 
-    /// This guard of `instance`, in the rule language.
-    pub fn show(self, instance: &Instance) -> String {
-        let operands: Vec<String> = self.operands().iter().map(|&id| instance.show(id)).collect();
-        let operands = operands.join(" ");
+    /// In the rule language, with each expression as `show` has it.
+    pub fn show(self, show: impl Fn(ExprId) -> Datum) -> Datum {
+        let operands = self.operands().into_iter().map(&show);
         let name = match self {
-            Self::Holds(_) => return operands,
+            Self::Holds(condition) => return show(condition),
             Self::Defined(_) => "defined",
             Self::NotNan(_) => "not-nan",
             Self::Finite(_) => "finite",
@@ -139,11 +139,11 @@ impl Guard {
             Self::Never(..) => "never",
             Self::NoWrap { op, signed, .. } => {
                 let name = if signed { "no-signed-wrap" } else { "no-wrap" };
-                return format!("({name} ({op} {operands}))");
+                return datum!(name(op[operands]));
             }
             Self::Bound(..) => "bound",
             Self::Hint(hint, _) => hint.name(),
         };
-        format!("({name} {operands})")
+        datum!(name[operands])
     }
 }

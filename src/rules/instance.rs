@@ -1,11 +1,13 @@
 //! A rule at one choice of types.
 
+use std::fmt::Display;
 use std::ops::Index;
 
 use smallvec::SmallVec;
 
 use super::Guard;
 use crate::ir::{Const, Op, Ty, evaluate, index_type};
+use crate::sexp::{Datum, datum};
 
 index_type! {
     /// An expression of one [`Instance`].
@@ -162,19 +164,16 @@ impl Instance {
     }
 
     /// An expression in the rule language, with every type that could be in doubt.
-    pub fn show(&self, id: ExprId) -> String {
+    pub fn show(&self, id: ExprId) -> Datum {
         let ty = self.ty(id);
+        let typed = |word: &dyn Display| Datum::of(format_args!("{word}:{ty}"));
         match &self[id] {
-            Expr::Variable(index) => format!("{}:{ty}", self.variables[*index].name),
-            Expr::Const(constant) if ty == Ty::Bool => constant.to_string(),
-            Expr::Const(constant) => format!("{constant}:{ty}"),
+            Expr::Variable(index) => typed(&self.variables[*index].name),
+            Expr::Const(constant) if ty == Ty::Bool => Datum::of(constant),
+            Expr::Const(constant) => typed(constant),
             Expr::Op(op, args) => {
-                let types: Vec<Ty> = args.iter().map(|&arg| self.ty(arg)).collect();
-                let args: Vec<String> = args.iter().map(|&arg| self.show(arg)).collect();
-                match op.infer(&types) {
-                    Some(_) => format!("({op} {})", args.join(" ")),
-                    None => format!("({op}:{ty} {})", args.join(" ")),
-                }
+                let head = if op.is_conversion() { typed(op) } else { Datum::of(op) };
+                datum!(head[args.iter().map(|&arg| self.show(arg))])
             }
         }
     }
@@ -189,12 +188,13 @@ impl Index<ExprId> for Instance {
 }
 
 /// Prints both sides and the guards, so that `(rule NAME {instance})` reads back.
-impl std::fmt::Display for Instance {
+impl Display for Instance {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} {}", self.show(self.left), self.show(self.right))?;
+        let show = |id| self.show(id);
+        write!(out, "{} {}", show(self.left).text(), show(self.right).text())?;
         if !self.guards.is_empty() {
             out.write_str(" :if")?;
         }
-        self.guards.iter().try_for_each(|guard| write!(out, " {}", guard.show(self)))
+        self.guards.iter().try_for_each(|guard| write!(out, " {}", guard.show(show).text()))
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::sexp::{Position, Sexp, TextError};
+use crate::sexp::{Datum, Position, Sexp, TextError};
 
 /// The most rules that one file may expand to.
 const MAX_RULES: usize = 20_000;
@@ -42,15 +42,7 @@ impl Template {
 
     /// A part of the form as text, with its placeholders replaced.
     pub fn show(&self, part: &Sexp) -> String {
-        match part {
-            Sexp::Atom(atom, _) => {
-                self.fill(atom, part).unwrap_or(atom.as_str().into()).into_owned()
-            }
-            Sexp::List(items, _) => {
-                let items: Vec<String> = items.iter().map(|item| self.show(item)).collect();
-                format!("({})", items.join(" "))
-            }
-        }
+        part.map(&|atom, at| Datum::of(self.fill(atom, at).unwrap_or(atom.into()))).text()
     }
 }
 

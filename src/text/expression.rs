@@ -192,18 +192,15 @@ fn read_flag(flags: Flags, keyword: &Sexp) -> Result<Flags, TextError> {
 }
 
 /// The keywords for `flags`, each after a space.
-pub fn write_flags(mut flags: Flags) -> String {
-    let mut text = String::from(if flags.is_relaxed() { " :relaxed" } else { "" });
+pub fn write_flags(mut flags: Flags) -> Vec<String> {
+    let mut keywords = Vec::from_iter(flags.is_relaxed().then(|| ":relaxed".into()));
     for (group, keyword) in RESTRICTIONS {
         if flags & group == Flags::NONE {
-            text += &format!(" {keyword}");
+            keywords.push(keyword.into());
             flags = flags | group;
         }
     }
-    for (flag, name) in Flags::NAMED {
-        if !(flags | Flags::RELAXED).contains(flag) {
-            text += &format!(" :no-{name}");
-        }
-    }
-    text
+    let missing = Flags::NAMED.iter().filter(|named| !(flags | Flags::RELAXED).contains(named.0));
+    keywords.extend(missing.map(|(_, name)| format!(":no-{name}")));
+    keywords
 }

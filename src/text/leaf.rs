@@ -55,29 +55,30 @@ fn read_range(ty: Ty, lo: &Sexp, hi: &Sexp) -> Option<Range> {
 }
 
 /// The options of `leaf`, each after a space. Its keyword already says `implied`.
-pub fn write_options(leaf: &Leaf, implied: Uniformity) -> String {
+pub fn write_options(leaf: &Leaf, implied: Uniformity) -> Vec<String> {
     let (bounds, is_float) = (&leaf.bounds, leaf.ty.is_float());
     let signed_max = (leaf.ty.sign_bit() - 1) as i64;
-    let ints = |lo: i128, hi: i128| (lo <= hi && !is_float).then(|| format!(" :range {lo} {hi}"));
+    let ints =
+        |lo: i128, hi: i128| (lo <= hi && !is_float).then(|| [lo, hi].map(|end| end.to_string()));
     let range = match bounds.range {
         Range::Unsigned(lo, hi) => ints(lo.into(), hi.min(leaf.ty.ones()).into()),
         Range::Signed(lo, hi) => ints(lo.max(!signed_max).into(), hi.min(signed_max).into()),
         Range::Float(lo, hi) if is_float && lo.total_cmp(&hi).is_le() => {
-            Some(format!(" :range {lo:?} {hi:?}"))
+            Some([lo, hi].map(|end| format!("{end:?}")))
         }
         Range::Float(..) | Range::Any => None,
     };
     let is_stated = |uniformity| bounds.uniformity == uniformity && implied != uniformity;
     let keywords = [
-        (is_float && range.is_some() && !bounds.not_nan, " :or-nan"),
-        (is_float && range.is_none() && bounds.not_nan, " :not-nan"),
-        (is_float && bounds.integral, " :integral"),
-        (is_stated(Uniformity::Uniform), " :uniform"),
-        (is_stated(Uniformity::Constant), " :constant"),
-        (leaf.flags.is_relaxed(), " :relaxed"),
+        (is_float && range.is_some() && !bounds.not_nan, ":or-nan"),
+        (is_float && range.is_none() && bounds.not_nan, ":not-nan"),
+        (is_float && bounds.integral, ":integral"),
+        (is_stated(Uniformity::Uniform), ":uniform"),
+        (is_stated(Uniformity::Constant), ":constant"),
+        (leaf.flags.is_relaxed(), ":relaxed"),
     ];
-    let keywords = keywords.into_iter().filter(|keyword| keyword.0).map(|keyword| keyword.1);
-    range.unwrap_or_default() + &keywords.collect::<String>()
+    let keywords = keywords.into_iter().filter(|keyword| keyword.0).map(|keyword| keyword.1.into());
+    range.into_iter().flat_map(|[lo, hi]| [":range".into(), lo, hi]).chain(keywords).collect()
 }
 
 /// Reads a form such as `(reduce iadd x)`, and returns its inputs too.
@@ -108,12 +109,12 @@ pub fn read_lane_op(sexp: &Sexp) -> Result<(LaneOp, Uniformity, &[Sexp]), TextEr
 }
 
 /// The words before the inputs, and the uniformity that they stand for.
-pub fn write_lane_op(op: LaneOp, uniformity: Uniformity) -> (String, Uniformity) {
+pub fn write_lane_op(op: LaneOp, uniformity: Uniformity) -> (Vec<&'static str>, Uniformity) {
     match (op, uniformity) {
-        (LaneOp::Shuffle, Uniformity::Uniform) => ("broadcast".into(), uniformity),
-        (LaneOp::Reduce(op), Uniformity::Uniform) => (format!("reduce {op}"), uniformity),
-        (LaneOp::Shuffle, _) => ("shuffle".into(), Uniformity::Varying),
-        (LaneOp::Reduce(op), _) => (format!("scan {op}"), Uniformity::Varying),
-        (LaneOp::ExclusiveScan(op), _) => (format!("exclusive-scan {op}"), Uniformity::Varying),
+        (LaneOp::Shuffle, Uniformity::Uniform) => (vec!["broadcast"], uniformity),
+        (LaneOp::Reduce(op), Uniformity::Uniform) => (vec!["reduce", op.name()], uniformity),
+        (LaneOp::Shuffle, _) => (vec!["shuffle"], Uniformity::Varying),
+        (LaneOp::Reduce(op), _) => (vec!["scan", op.name()], Uniformity::Varying),
+        (LaneOp::ExclusiveScan(op), _) => (vec!["exclusive-scan", op.name()], Uniformity::Varying),
     }
 }

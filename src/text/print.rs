@@ -7,8 +7,9 @@ use super::leaf::{write_lane_op, write_options};
 use super::place::Placement;
 use super::{Names, Shader};
 use crate::ir::{
-    BlockId, Cfg, Const, Def, Exit, Function, Leaf, Node, Source, Ty, Uniformity, UseId, Value,
+    BlockId, Cfg, Const, Def, Exit, Function, Leaf, Node, Source, Uniformity, Use, UseId, Value,
 };
+use crate::sexp::{Datum, datum};
 
 /// The text of a shader. Unreachable blocks and unused values other than inputs are left out.
 pub fn print(shader: &Shader) -> String {
@@ -83,10 +84,14 @@ impl<'a> Printer<'a> {
             let names: Vec<String> =
                 written.filter_map(|lane| self.names[lane.index()].clone()).collect();
             if names.len() > 1 && seen.insert(names.clone()) {
-                self.text += &format!("(vector {})\n", names.join(" "));
+                self.write(datum!("vector"[names]));
             }
         }
         if self.text.is_empty() { "(return)\n".into() } else { self.text }
+    }
+
+    fn write(&mut self, statement: Datum) {
+        self.text += &(statement.text() + "\n");
     }
 
     fn items(&self) -> Vec<Vec<(u32, Item)>> {
@@ -121,8 +126,8 @@ impl<'a> Printer<'a> {
     fn write_block(&mut self, block: BlockId, mut items: Vec<(u32, Item)>) {
         let shape = &self.function.blocks[block.index()];
         if self.cfg.order.len() > 1 {
-            let gap = if block.index() == 0 { "" } else { "\n" };
-            self.text += &format!("{gap}(block {})\n", self.block_name(block));
+            self.text += if block.index() == 0 { "" } else { "\n" };
+            self.write(datum!("block" {self.block_name(block)}));
         }
         items.sort_unstable();
         let mut shows_effect = false;
@@ -134,13 +139,13 @@ impl<'a> Printer<'a> {
                     let given = self.given.outputs.get(&id).cloned();
                     let name = given.unwrap_or_else(|| format!("out{}", id.0));
                     let value = self.used(id);
-                    self.text += &format!("(output {name} {value})\n");
+                    self.write(datum!("output" name value));
                     shows_effect = true;
                 }
             }
         }
         if shape.has_effects && !shows_effect {
-            self.text += "(effect)\n";
+            self.write(datum!("effect"));
         }
         self.write_exit(&shape.exit);
     }
@@ -148,21 +153,20 @@ impl<'a> Printer<'a> {
     fn write_exit(&mut self, exit: &Exit) {
         let statement = match exit {
             Exit::Leave => return,
-            Exit::Jump(next) => format!("(jump {})\n", self.block_name(*next)),
+            Exit::Jump(next) => datum!("jump" {self.block_name(*next)}),
             Exit::Branch { condition, if_true, if_false } => {
-                let [if_true, if_false] = [*if_true, *if_false].map(|next| self.block_name(next));
-                format!("(branch {} {if_true} {if_false})\n", self.used(*condition))
+                let arms = [*if_true, *if_false].map(|next| self.block_name(next));
+                datum!("branch" {self.used(*condition)} [arms])
             }
             Exit::Switch { selector, default, cases } => {
-                let ty = self.function.ty(self.function[*selector].value);
-                let case = |&(label, next): &(u64, BlockId)| {
-                    format!(" ({} {})", Const::new(ty, label), self.block_name(next))
-                };
-                let cases: String = cases.iter().map(case).collect();
-                format!("(switch {} {}{cases})\n", self.used(*selector), self.block_name(*default))
+                let (ty, selector) =
+                    (self.function.ty(self.function[*selector].value), self.used(*selector));
+                let case =
+                    |&(label, next): &_| datum!({Const::new(ty, label)} {self.block_name(next)});
+                datum!("switch" selector {self.block_name(*default)} [cases.iter().map(case)])
             }
         };
-        self.text += &statement;
+        self.write(statement);
     }
 
     /// Tells whether the statement counts as an effect.
@@ -172,29 +176,24 @@ impl<'a> Printer<'a> {
         let (name, ty, options) =
             (self.name(value), leaf.ty, write_options(leaf, Uniformity::Varying));
         let statement = match &leaf.source {
-            Source::Undefined => format!("(undefined {name} {ty})\n"),
-            Source::Opaque(uses) if uses.is_empty() => format!("(input {name} {ty}{options})\n"),
+            Source::Undefined => datum!("undefined" name ty),
+            Source::Opaque(uses) if uses.is_empty() => datum!("input" name ty [options]),
             Source::Opaque(uses) => {
-                format!("(input {name} {ty}{options} (from{}))\n", self.all_used(uses))
+                datum!("input" name ty [options] ("from" [self.all_used(uses)]))
             }
             Source::Lanes(op, inputs) => {
                 let (kind, implied) = write_lane_op(*op, leaf.bounds.uniformity);
-                format!(
-                    "(lanes {name} ({kind}{}){})\n",
-                    self.all_used(inputs),
-                    write_options(leaf, implied)
-                )
+                datum!("lanes" name ([kind] [self.all_used(inputs)]) [write_options(leaf, implied)])
             }
             Source::Phi(_) => {
-                let mut inputs = String::new();
-                for id in function.reachable_inputs(leaf, &self.cfg).collect::<Vec<_>>() {
-                    let from = self.block_name(function[id].at.block);
-                    inputs += &format!(" ({from} {})", self.reference(function[id].value));
-                }
-                format!("(phi {name} {ty}{inputs}{options})\n")
+                let inputs = Vec::from_iter(
+                    function.reachable_inputs(leaf, &self.cfg).map(|id| &function[id]),
+                );
+                let input = |used: &Use| datum!({self.block_name(used.at.block)} {self.reference(used.value)});
+                datum!("phi" name ty [inputs.into_iter().map(input)] [options])
             }
         };
-        self.text += &statement;
+        self.write(statement);
         self.is_written[value.index()] = true;
         matches!(leaf.source, Source::Opaque(_) | Source::Lanes(..))
     }
@@ -207,7 +206,7 @@ impl<'a> Printer<'a> {
             let Some(node) = function.as_node(value) else { continue };
             if is_ready {
                 let (name, operation) = (self.name(value), self.operation(node));
-                self.text += &format!("(let {name} {operation})\n");
+                self.write(datum!("let" name operation));
             } else if !std::mem::replace(&mut self.is_written[value.index()], true) {
                 stack.extend((!self.placement.is_nested[value.index()]).then_some((value, true)));
                 stack.extend(node.args.iter().rev().map(|&arg| (arg, false)));
@@ -215,30 +214,26 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn used(&mut self, id: UseId) -> String {
+    fn used(&mut self, id: UseId) -> Datum {
         self.write_needed_for(self.function[id].value);
         self.reference(self.function[id].value)
     }
 
-    fn all_used(&mut self, uses: &[UseId]) -> String {
-        uses.iter().map(|&id| format!(" {}", self.used(id))).collect()
+    fn all_used(&mut self, uses: &[UseId]) -> Vec<Datum> {
+        uses.iter().map(|&id| self.used(id)).collect()
     }
 
-    fn reference(&mut self, value: Value) -> String {
+    fn reference(&mut self, value: Value) -> Datum {
         match &self.function[value] {
-            Def::Const(constant) => write_literal(*constant),
+            Def::Const(constant) => Datum::of(write_literal(*constant)),
             Def::Node(node) if self.placement.is_nested[value.index()] => self.operation(node),
-            _ => self.name(value),
+            _ => Datum::of(self.name(value)),
         }
     }
 
-    fn operation(&mut self, node: &Node) -> String {
-        let types: Vec<Ty> = node.args.iter().map(|&arg| self.function.ty(arg)).collect();
-        let ty =
-            if node.op.infer(&types).is_some() { String::new() } else { format!(":{}", node.ty) };
-        let args: String =
-            node.args.iter().map(|&arg| format!(" {}", self.reference(arg))).collect();
-        format!("({}{ty}{}{args})", node.op, write_flags(node.flags))
+    fn operation(&mut self, Node { op, ty, flags, args, .. }: &Node) -> Datum {
+        let head = if op.is_conversion() { format!("{op}:{ty}") } else { op.to_string() };
+        datum!(head[write_flags(*flags)][args.iter().map(|&arg| self.reference(arg))])
     }
 
     fn name(&mut self, value: Value) -> String {

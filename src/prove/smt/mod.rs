@@ -4,11 +4,10 @@ mod ieee;
 mod ordinal;
 mod real;
 
-use std::fmt::Write;
-
 use super::formula::{Formula, Kind, Node, Term};
 use super::lower::{Numbers, lower};
 use crate::ir::{Op, Ty};
+use crate::sexp::{Datum, datum};
 
 /// How much of the arithmetic the solver sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,10 +21,10 @@ pub enum Theory {
 }
 
 /// Asks whether a term can be true.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub logic: &'static str,
-    pub script: String,
+    pub script: Vec<Datum>,
     /// The variables whose values a model gives, each as `v` and its index.
     pub variables: Vec<(usize, Ty)>,
     /// Whether nothing was left uninterpreted, so that a model is a real case.
@@ -63,29 +62,29 @@ pub fn query(formula: &Formula, goal: Term, theory: Theory) -> Query {
     let mut script = Script {
         formula: &formula,
         theory,
-        text: String::new(),
+        commands: Vec::new(),
         variables: Vec::new(),
         uninterpreted: Vec::new(),
     };
     if theory == Theory::Real {
-        script.text += &real::declarations(&formula, &terms);
+        script.commands = real::declarations(&formula, &terms);
     }
     terms.iter().for_each(|&term| script.define(term));
     if theory == Theory::Real {
-        real::axioms(&formula, &terms).iter().for_each(|axiom| script.assert(axiom));
+        real::axioms(&formula, &terms).into_iter().for_each(|axiom| script.assert(axiom));
     }
-    script.assert(&goal.to_string());
+    script.assert(Datum::of(goal));
     let is_exact = match theory {
         Theory::Real => terms.iter().all(|&term| script.is_algebraic(term)),
         _ => script.uninterpreted.is_empty(),
     };
-    Query { logic, script: script.text, variables: script.variables, is_exact }
+    Query { logic, script: script.commands, variables: script.variables, is_exact }
 }
 
 struct Script<'a> {
     formula: &'a Formula,
     theory: Theory,
-    text: String,
+    commands: Vec<Datum>,
     variables: Vec<(usize, Ty)>,
     uninterpreted: Vec<Term>,
 }
@@ -108,26 +107,26 @@ impl Script<'_> {
         }
     }
 
-    fn sort(&self, ty: Ty) -> String {
+    fn sort(&self, ty: Ty) -> Datum {
         match ty {
-            Ty::Bool => "Bool".into(),
-            _ if self.is_real(ty) => "Real".into(),
-            _ if self.is_ranked(ty) => "Int".into(),
-            _ if ty.is_float() => format!("(_ FloatingPoint {})", ieee::float_format(ty)),
-            _ => format!("(_ BitVec {})", ty.width()),
+            Ty::Bool => Datum::of("Bool"),
+            _ if self.is_real(ty) => Datum::of("Real"),
+            _ if self.is_ranked(ty) => Datum::of("Int"),
+            _ if ty.is_float() => ieee::with_format("FloatingPoint", ty),
+            _ => datum!("_" "BitVec" {ty.width()}),
         }
     }
 
-    fn assert(&mut self, condition: &str) {
-        let _ = writeln!(self.text, "(assert {condition})");
+    fn assert(&mut self, condition: Datum) {
+        self.commands.push(datum!("assert" {condition}));
     }
 
-    fn declare(&mut self, name: &str, ty: Ty) {
-        let sort = self.sort(ty);
-        let _ = writeln!(self.text, "(declare-const {name} {sort})");
+    fn declare(&mut self, name: &str, ty: Ty) -> Datum {
+        self.commands.push(datum!("declare-const" name {self.sort(ty)}));
         if self.is_ranked(ty) {
-            self.assert(&ordinal::range(name, ty));
+            self.assert(ordinal::range(name, ty));
         }
+        Datum::of(name)
     }
 
     fn define(&mut self, term: Term) {
@@ -137,36 +136,28 @@ impl Script<'_> {
             Kind::Const(value) if self.is_real(node.ty) => real::literal(value),
             Kind::Const(value) if self.is_ranked(node.ty) => Some(ordinal::literal(value)),
             Kind::Const(value) => Some(ieee::literal(value)),
-            Kind::Same => Some(format!("(= {} {})", node.args[0], node.args[1])),
+            Kind::Same => Some(datum!("="[&node.args])),
             Kind::Op(op) => self.operation(term, op, node),
             Kind::Defined => None,
         };
         match body {
             Some(body) => {
-                let sort = self.sort(node.ty);
-                let _ = writeln!(self.text, "(define-fun {term} () {sort} {body})");
+                self.commands.push(datum!("define-fun" term () {self.sort(node.ty)} {body}))
             }
             None => self.leave_uninterpreted(term),
         }
     }
 
     /// Floats are declared as their bits, which every solver prints alike.
-    fn variable(&mut self, index: usize, ty: Ty) -> String {
+    fn variable(&mut self, index: usize, ty: Ty) -> Datum {
         let name = format!("v{index}");
         if self.is_ranked(ty) {
-            self.declare(&name, ty);
-            return name;
+            return self.declare(&name, ty);
         }
         self.variables.push((index, ty));
         match Ty::int(ty.width()).filter(|_| ty.is_float() && !self.is_real(ty)) {
-            Some(bits) => {
-                self.declare(&name, bits);
-                ieee::from_bits(ty, &name)
-            }
-            None => {
-                self.declare(&name, ty);
-                name
-            }
+            Some(bits) => ieee::from_bits(ty, &self.declare(&name, bits)),
+            None => self.declare(&name, ty),
         }
     }
 
@@ -190,20 +181,19 @@ impl Script<'_> {
                 if swap == 1 {
                     args.swap(0, 1);
                 }
-                let equal: String =
-                    args.iter().zip(&node.args).map(|(a, b)| format!(" (= {a} {b})")).collect();
-                axioms.push(format!("(=> (and true true{equal}) (= {earlier} {term}))"));
+                let equal = args.iter().zip(&node.args).map(|(a, b)| datum!("=" a b));
+                axioms.push(datum!("=>" ("and" true true [equal]) ("=" earlier term)));
             }
         }
-        axioms.iter().for_each(|axiom| self.assert(axiom));
+        axioms.into_iter().for_each(|axiom| self.assert(axiom));
         self.uninterpreted.push(term);
     }
 
-    fn operation(&mut self, term: Term, op: Op, node: &Node) -> Option<String> {
+    fn operation(&mut self, term: Term, op: Op, node: &Node) -> Option<Datum> {
         let (a, ty) = (node.args[0], node.ty);
         let source = self.formula[a].ty;
         if op == Op::Select {
-            Some(call("ite", &node.args))
+            Some(datum!("ite"[&node.args]))
         } else if self.is_ranked(source) {
             ordinal::operation(op, ty, source, &node.args)
         } else if self.theory == Theory::Abstract && (self.formula.multiplies(term) || rounds(op)) {
@@ -212,12 +202,11 @@ impl Script<'_> {
             real::operation(op, source, &node.args)
         } else if op == Op::Bitcast && source.is_float() {
             if let Kind::Variable(index) = self.formula[a].kind {
-                return Some(format!("v{index}"));
+                return Some(Datum::of(format!("v{index}")));
             }
             // SMT-LIB has one NaN, so any of its patterns satisfies this.
-            let bits = format!("{term}-bits");
-            self.declare(&bits, ty);
-            self.assert(&format!("(= {a} {})", ieee::from_bits(source, &bits)));
+            let bits = self.declare(&format!("{term}-bits"), ty);
+            self.assert(datum!("=" a {ieee::from_bits(source, &bits)}));
             Some(bits)
         } else if ty.is_float() || source.is_float() {
             ieee::float_operation(op, ty, &node.args)
@@ -230,9 +219,4 @@ impl Script<'_> {
 fn rounds(op: Op) -> bool {
     use Op::*;
     matches!(op, FAdd | UToF | SToF | FToU | FToS)
-}
-
-fn call(function: &str, args: &[Term]) -> String {
-    let args: String = args.iter().map(|arg| format!(" {arg}")).collect();
-    format!("({function}{args})")
 }

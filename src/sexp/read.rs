@@ -1,8 +1,10 @@
-//! S-expressions with comments and positions.
+//! Reading S-expressions, with comments and positions.
 //!
 //! egg's parser knows neither, and is too slow for the rules that every process reads.
 
 use compact_str::CompactString;
+
+use super::Datum;
 
 /// The deepest nesting of parentheses. Longer chains are written with `let`.
 pub const MAX_DEPTH: usize = 200;
@@ -76,17 +78,19 @@ impl Sexp {
         let (head, rest) = items.split_first()?;
         Some((head.atom()?, rest))
     }
+
+    /// The same shape without positions, and with what `atom` makes of each atom.
+    pub fn map(&self, atom: &impl Fn(&str, &Self) -> Datum) -> Datum {
+        match self {
+            Self::Atom(text, _) => atom(text, self),
+            Self::List(items, _) => items.iter().map(|item| item.map(atom)).collect(),
+        }
+    }
 }
 
 impl std::fmt::Display for Sexp {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Atom(text, _) => out.write_str(text),
-            Self::List(items, _) => {
-                let items: Vec<String> = items.iter().map(Self::to_string).collect();
-                write!(out, "({})", items.join(" "))
-            }
-        }
+        out.write_str(&self.map(&|text, _| Datum::of(text)).text())
     }
 }
 
