@@ -5,7 +5,7 @@
 
 use super::target::{Cost, INSTRUCTION, Modifier, Target};
 use crate::facts::Facts;
-use crate::ir::{Const, Flags, Op, Slot, Ty, Uniformity};
+use crate::ir::{Const, Family, Flags, Op, Ty, Uniformity};
 
 /// What any operation costs, so that a useless one goes even where it is free.
 pub const OPERATION: Cost = 8;
@@ -130,11 +130,8 @@ pub fn of_join(target: &Target, facts: &Facts) -> Cost {
 /// Whether the scalar unit of a target with scalar floats has this operation.
 fn is_simple_float(op: Op) -> bool {
     use Op::*;
-    op.result() == Slot::Fixed(Ty::Bool)
+    matches!(op.family(), Family::Compare | Family::Limit | Family::Whole | Family::Convert)
         || matches!(op, FAdd | FSub | FMul | Fma | FMix | FNeg | FAbs | Step)
-        || matches!(op, FMin | FMax | NMin | NMax | FSat | NSat | FClamp | NClamp)
-        || matches!(op, Floor | Ceil | FTrunc | Round | RoundEven)
-        || matches!(op, UToF | SToF | FToU | FToS | FConvert | Bitcast)
 }
 
 struct Operands<'a> {

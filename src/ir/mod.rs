@@ -19,7 +19,7 @@ pub use eval::evaluate;
 pub use flags::Flags;
 pub use function::{Def, Function, Node, Value};
 pub use literal::Const;
-pub use op::{Op, Slot};
+pub use op::{Family, Op, Slot};
 pub use skeleton::{Block, Exit, LaneOp, Leaf, Source, Use, UseId};
 pub use ty::Ty;
 

@@ -8,13 +8,12 @@ use smallvec::{SmallVec, smallvec};
 use crate::cost::Cost;
 use crate::egraph::{ClassId, Term};
 use crate::extract::{Expression, Search};
-use crate::ir::{Flags, Op};
+use crate::ir::{Family, Flags, Op};
 
 const MAX_OPERANDS: usize = 32;
 
 /// Keeps the chain if it saves more than `margin`.
 pub fn straighten(search: &mut Search<'_>, root: ClassId, margin: Cost) {
-    use Op::*;
     let selection = &search.selection;
     let term = selection.form(root).term;
     let Term::Op { op, flags: Flags::FAST, .. } = term else { return };
@@ -24,7 +23,9 @@ pub fn straighten(search: &mut Search<'_>, root: ClassId, margin: Cost) {
             && selection.state(class).users.len() == 1
     };
     let is_top = || !is_inner(root) || selection.form(selection.state(root).users[0]).term != term;
-    if !matches!(op, FMin | FMax | NMin | NMax | UMin | UMax | SMin | SMax | And | Or | Xor)
+    // Sums and products are regrouped as polynomials.
+    if !op.associates()
+        || op.family() == Family::Arithmetic
         || !selection.is_live(root)
         || !is_top()
     {
@@ -40,7 +41,7 @@ pub fn straighten(search: &mut Search<'_>, root: ClassId, margin: Cost) {
         }
     }
     operands.sort_by_key(|&class| (selection.graph[class].facts.uniformity, class));
-    operands.dedup_by(|a, b| a == b && op != Xor);
+    operands.dedup_by(|a, b| a == b && op != Op::Xor);
     let ty = selection.graph[root].ty;
     let [first, middle @ .., last] = &operands[..] else { return };
     if middle.is_empty() || !search.has_budget() {

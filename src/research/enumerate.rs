@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::space::Space;
 use super::tree::{Tree, apply};
 use crate::cost::Target;
-use crate::ir::{Const, Op, Slot, Ty};
+use crate::ir::{Const, Family, Op, Slot, Ty};
 
 /// The first term of a group, with its value at each point.
 pub struct Representative {
@@ -46,8 +46,7 @@ fn fingerprint(ty: Ty, values: &[Option<Const>]) -> u64 {
 }
 
 fn is_count(op: Op, position: usize) -> bool {
-    use Op::*;
-    matches!(op, Shl | LShr | AShr | UBfe | SBfe | Bfi) && op.operands()[position] != Slot::Same
+    matches!(op.family(), Family::Shift | Family::Bitfield) && op.operands()[position] != Slot::Same
 }
 
 impl<'a> Enumerator<'a> {

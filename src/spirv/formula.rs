@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::spelling::{self, LOGICAL, Spelling};
 use super::{Glsl, Op as Spv};
-use crate::ir::{BlockId, Const, Flags, Function, Node, Op, Point, Ty, Value};
+use crate::ir::{BlockId, Const, Family, Flags, Function, Node, Op, Point, Ty, Value};
 
 pub type Lanes = SmallVec<[Value; 4]>;
 
@@ -66,7 +66,7 @@ impl Builder<'_> {
             }
             other => spelling::operation(other)?,
         };
-        (!spelling::is_packing(op) && spelling::unpacked_lanes(op).is_none()).then_some((op, false))
+        (!matches!(op.family(), Family::Pack | Family::Unpack)).then_some((op, false))
     }
 
     fn lanewise(&mut self, op: Op, swapped: bool, operands: &[Lanes]) -> Option<Lanes> {
@@ -173,7 +173,7 @@ impl Builder<'_> {
             }
             (spelled, [lanes]) => {
                 let op = spelling::operation(spelled)?;
-                if spelling::is_packing(op) {
+                if op.family() == Family::Pack {
                     return one(self.convert(op, ty, lanes));
                 }
                 let unpack = |lane: usize| {

@@ -120,7 +120,3 @@ pub fn unpacked_lanes(op: Op) -> Option<usize> {
         _ => None,
     }
 }
-
-pub fn is_packing(op: Op) -> bool {
-    matches!(op, Op::PackHalf | Op::PackUnorm16 | Op::PackSnorm16 | Op::PackUnorm8 | Op::PackSnorm8)
-}

@@ -10,7 +10,7 @@ use rspirv::spirv::{Decoration, ExecutionModel, FPFastMathMode, StorageClass};
 use super::editor::Editor;
 use super::spelling::{self, LOGICAL, Spelling};
 use super::{Block, Glsl, Id, Inst, Module, Op as Spv, Operand};
-use crate::ir::{BlockId, Const, Def, Exit, Flags, Function, LaneOp, Leaf, Op, Source};
+use crate::ir::{BlockId, Const, Def, Exit, Family, Flags, Function, LaneOp, Leaf, Op, Source};
 use crate::ir::{Ty, UseId, Value};
 
 /// The location of each input and output.
@@ -211,7 +211,7 @@ impl Writer {
                 let lane = self.int(Op::And, [y, last]);
                 self.write(Core(Spv::VectorExtractDynamic), ty, &[all, lane])
             }
-            _ if spelling::is_packing(op) => {
+            _ if op.family() == Family::Pack => {
                 let vector = self.editor.numeric_type(source, false, args.len());
                 let lanes = self.write(Core(Spv::CompositeConstruct), vector, args);
                 self.write(plain, ty, &[lanes])

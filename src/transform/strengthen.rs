@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::facts::{Analyzer, Facts, Relation, transfer};
-use crate::ir::{Def, Function, Node, Op, Ty, Value};
+use crate::ir::{Def, Family, Function, Node, Op, Ty, Value};
 use crate::rules::RuleSet;
 
 /// Strengthens only where that decides a later clamp, minimum, maximum or comparison,
@@ -74,9 +74,7 @@ fn n_form(op: Op) -> Option<Op> {
 }
 
 fn is_decided(rules: &RuleSet, node: &Node, args: &[Facts], result: &Facts) -> bool {
-    use Op::*;
-    let is_limit = matches!(node.op, UMin | UMax | SMin | SMax | UClamp | SClamp)
-        || matches!(node.op, FMin | FMax | FClamp | FSat | NMin | NMax | NClamp | NSat);
+    let is_limit = node.op.family() == Family::Limit;
     let is_constant = result.as_const().is_some();
     is_limit && (is_constant || rules.equal_operand(node, args).is_some())
         || node.ty == Ty::Bool && is_constant

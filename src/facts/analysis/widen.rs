@@ -8,7 +8,7 @@ use crate::facts::int::low_bits;
 use crate::facts::rounding::{greater, is_below, lesser};
 use crate::facts::transfer::compare::accepted_orders;
 use crate::facts::{Facts, FloatFacts, IntFacts};
-use crate::ir::{Const, Function, Op, Value};
+use crate::ir::{Const, Family, Function, Op, Value};
 
 /// How often a phi may simply grow, then jump to a constant, then to a limit of its type.
 const EXACT_STEPS: u32 = 1;
@@ -63,10 +63,8 @@ impl Widening {
 }
 
 fn is_limiting(op: Op) -> bool {
-    use Op::*;
-    accepted_orders(op).is_some()
-        || matches!(op, UMin | UMax | SMin | SMax | UClamp | SClamp | URem | And)
-        || matches!(op, FMin | FMax | NMin | NMax | FClamp | NClamp)
+    let has_bound = op.family() == Family::Limit && op.operands().len() > 1;
+    accepted_orders(op).is_some() || has_bound || matches!(op, Op::URem | Op::And)
 }
 
 /// Moves each end that grew on to the next threshold, or to a limit of the type.

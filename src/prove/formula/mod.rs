@@ -8,7 +8,7 @@ mod evaluator;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Const, Op, Ty, index_type};
+use crate::ir::{Const, Family, Op, Ty, index_type};
 pub use evaluator::Evaluator;
 
 index_type! {
@@ -109,7 +109,7 @@ impl Formula {
 
     /// An operation on `term` and an integer constant.
     pub fn op_int(&mut self, op: Op, term: Term, bits: u64) -> Term {
-        let is_shift = matches!(op, Op::Shl | Op::LShr | Op::AShr);
+        let is_shift = op.family() == Family::Shift;
         let constant = self.int(if is_shift { Ty::I32 } else { self[term].ty }, bits);
         self.op(op, [term, constant])
     }

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Style;
-use crate::ir::{BlockId, Cfg, Const, Function, Op, Point, Schedule, Value, is_splat};
+use crate::ir::{BlockId, Cfg, Const, Family, Function, Op, Point, Schedule, Value, is_splat};
 use crate::spirv::formula::{Builder, Lanes};
 use crate::spirv::origin::Recipe;
 use crate::spirv::spelling;
@@ -225,7 +225,7 @@ impl Planner<'_> {
     fn pack(&mut self, value: Value, wanted: &[Value], signed: bool) -> Option<Step> {
         let function = &*self.function;
         let node = function.as_node(value)?;
-        let is_scalar_only = spelling::is_packing(node.op)
+        let is_scalar_only = node.op.family() == Family::Pack
             || spelling::unpacked_lanes(node.op).is_some()
             || matches!(node.op, Op::UBfe | Op::SBfe) && !self.style.vector_bitfield_extracts;
         let is_alike = |lane: Value| {

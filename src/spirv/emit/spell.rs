@@ -7,7 +7,7 @@ use rspirv::spirv::{Capability, Decoration};
 use super::Emitter;
 use super::packs::Step;
 use crate::ir::is_splat;
-use crate::ir::{Const, Flags, Node, Op, Ty, Value};
+use crate::ir::{Const, Family, Flags, Node, Op, Ty, Value};
 use crate::spirv::spelling::{self, LOGICAL, Spelling};
 use crate::spirv::{Glsl, Id, Op as Spv, Operand, Unsupported};
 
@@ -88,7 +88,7 @@ impl Emitter<'_> {
             UDiv | URem | ZExt | FToU | UMulHi | UMin | UMax | UClamp | FindUMsb => false,
             SDiv | SRem | SMod | SExt | FToS | SMulHi | SMin | SMax | SClamp | IAbs | ISign
             | FindSMsb => true,
-            _ => step.signed && !spelling::is_packing(op),
+            _ => step.signed && op.family() != Family::Pack,
         };
         let ty = self.editor.numeric_type(node.ty, signed, count);
         let is_logical = self.ir.ty(node.args[0]) == Ty::Bool;
@@ -100,7 +100,7 @@ impl Emitter<'_> {
 
         let unpacked = spelling::unpacked_lanes(op);
         let id = match (op, operands) {
-            _ if spelling::is_packing(op) => {
+            _ if op.family() == Family::Pack => {
                 let lanes = self.vector(&node.args, None)?;
                 self.write(node, plain?, ty, &[lanes])
             }
