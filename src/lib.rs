@@ -53,6 +53,8 @@ mod reassociate;
 
 mod spirv;
 mod text;
+#[cfg(feature = "cli")]
+mod wgsl;
 
 mod optimize;
 mod survey;

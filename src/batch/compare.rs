@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::path::Path;
 
-use super::format::{Format, WgslOptions};
+use super::format::Format;
 use super::shader::compile;
 use super::tree::Pair;
 use crate::assume::Assumptions;
 use crate::check::{self, Report, Settings, Verdict};
 use crate::ir::{Def, Function, Range, Source};
 use crate::spirv::{self, Interface, Module};
+use crate::wgsl::WgslOptions;
 use crate::{files, text};
 
 enum Code {

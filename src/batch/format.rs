@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use rspirv::spirv::MAGIC_NUMBER;
 
 use crate::files;
-
-/// The generator word of a module compiled here from WGSL: naga's registered number, and a version
-/// of our own. It tells an earlier run's output from a file that must not be replaced.
-pub const WGSL_GENERATOR: u32 = 28 << 16 | 0x5a7;
+use crate::wgsl::WGSL_GENERATOR;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -54,15 +51,6 @@ impl Format {
             Self::Wgsl => "WGSL",
         }
     }
-}
-
-/// How WGSL becomes SPIR-V.
-#[derive(Clone, Debug, Default)]
-pub struct WgslOptions {
-    pub keep_y: bool,
-    pub no_bounds_checks: bool,
-    /// By name or by id. Of two for one override, the later counts.
-    pub overrides: Vec<(String, f64)>,
 }
 
 fn has_magic(bytes: &[u8]) -> bool {

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::format::{Format, WgslOptions};
+use super::format::Format;
 use super::shader::compile;
 use super::{Change, Pair, Pool, PoolError};
 use crate::cache::{Cache, Digest, digest};
 use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
 use crate::files;
+use crate::wgsl::WgslOptions;
 
 #[derive(Default, Serialize)]
 pub struct Comparison {

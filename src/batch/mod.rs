@@ -12,12 +12,10 @@ mod report;
 mod run;
 mod shader;
 mod tree;
-#[cfg(feature = "wgsl")]
-mod wgsl;
 
 pub use change::Change;
 pub use compare::check_pair;
-pub use format::{Format, WgslOptions};
+pub use format::Format;
 pub use measure::{Comparison, Meter, driver_fingerprint};
 pub use output::write_result;
 pub use plan::{Plan, Shard};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::format::{Format, WgslOptions, bytes_like};
+use super::format::{Format, bytes_like};
 use super::listing;
 use super::report::{Figures, Listings};
 use crate::cache::Cache;
@@ -10,6 +10,7 @@ use crate::driver::Driver;
 use crate::files::{self, FileError};
 use crate::optimize::{self, Optimizer};
 use crate::spirv::{self, ReadError};
+use crate::wgsl::WgslOptions;
 
 /// Why a shader has no output. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +21,7 @@ pub enum ShaderError {
     Optimize(#[from] optimize::Error),
     #[cfg(feature = "wgsl")]
     #[error(transparent)]
-    Wgsl(#[from] super::wgsl::WgslError),
+    Wgsl(#[from] crate::wgsl::WgslError),
     #[cfg(not(feature = "wgsl"))]
     #[error("this satura was built without the `wgsl` feature")]
     NoWgsl,
@@ -117,7 +118,7 @@ pub fn compile<'a>(
         Format::Spirv | Format::Sx => Ok((input.into(), Vec::new())),
         #[cfg(feature = "wgsl")]
         Format::Wgsl => {
-            let (words, overrides) = super::wgsl::compile(&files::decode_text(input), options)?;
+            let (words, overrides) = crate::wgsl::compile(&files::decode_text(input), options)?;
             Ok((bytes_like(input, &words).into(), overrides))
         }
         #[cfg(not(feature = "wgsl"))]

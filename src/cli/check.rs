@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::failure::{Failure, Outcome};
 use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
-use super::{Failure, Outcome, report, settings};
+use super::{report, settings};
 use crate::batch::{self, Pair};
 use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Verdict};
 use crate::files;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::failure::{Failure, Outcome};
 use super::settings::OptimizerArguments;
 use super::terminal::Format;
-use super::{Failure, Outcome};
 use crate::files;
 use crate::research::Source;
 use crate::research::explain::{Change, Explanation, Step, explain};

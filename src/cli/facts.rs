@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome, settings, terminal};
+use super::failure::{Failure, Outcome};
+use super::{settings, terminal};
 use crate::assume::Assumptions;
 use crate::batch::Format;
 use crate::files;

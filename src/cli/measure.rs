@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::check::Sides;
+use super::failure::{Failure, Outcome};
 use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
-use super::{Failure, Outcome};
 use crate::batch::{Comparison, Format, Meter, Pair, driver_fingerprint};
 use crate::cache::Cache;
 use crate::driver::{DEFAULT_CHIP, Driver};

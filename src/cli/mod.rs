@@ -5,6 +5,7 @@
 mod check;
 mod explain;
 mod facts;
+mod failure;
 mod measure;
 mod opt;
 mod report;
@@ -16,6 +17,8 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use failure::{Failure, Outcome};
 
 /// An equality-saturation optimizer for GPU shaders.
 #[derive(Parser)]
@@ -45,30 +48,6 @@ enum Command {
         device: String,
     },
 }
-
-/// Why a command stopped early.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    /// The command line, or a configuration file that it names, is wrong.
-    #[error("{0}")]
-    Usage(String),
-    /// The work itself could not be done.
-    #[error("{0}")]
-    Input(String),
-}
-
-impl Failure {
-    fn usage(error: impl ToString) -> Self {
-        Self::Usage(error.to_string())
-    }
-
-    fn input(error: impl ToString) -> Self {
-        Self::Input(error.to_string())
-    }
-}
-
-/// Whether every input succeeded and every check held.
-type Outcome = Result<bool, Failure>;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::failure::{Failure, Outcome};
 use super::measure::DeviceArguments;
 use super::report::{self, Destination};
 use super::settings::{Configured, OptimizerArguments, WgslArguments};
 use super::stream::{self, is_stream};
 use super::terminal::{self, Threads};
-use super::{Failure, Outcome};
 use crate::batch::{
     Finished, Pipeline, Plan, Pool, Report, ReportFormat, Settings, Shard, driver_fingerprint,
 };

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use super::failure::{Failure, Outcome};
 use super::terminal::{self, counted};
-use super::{Failure, Outcome};
 use crate::batch::{Report, ReportFormat, Totals};
 use crate::files;
 

@@ -3,14 +3,15 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::Failure;
+use super::failure::Failure;
 use crate::assume::Assumptions;
-use crate::batch::{Settings, WgslOptions};
+use crate::batch::Settings;
 use crate::cache::{Digest, digest};
 use crate::cost::Target;
 use crate::files::{self, FileError};
 use crate::optimize::{FloatMode, Optimizer, Options};
 use crate::rules::RuleSet;
+use crate::wgsl::WgslOptions;
 
 #[derive(clap::Args)]
 pub struct OptimizerArguments {

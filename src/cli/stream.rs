@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use super::{Failure, terminal};
+use super::failure::Failure;
+use super::terminal;
 use crate::batch::{Finished, Format, Pipeline, Shader, catch_panic, write_result};
 use crate::files;
 

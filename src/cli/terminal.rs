@@ -8,7 +8,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
-use super::Failure;
+use super::failure::Failure;
 use crate::batch::{Change, Pool, Progress};
 
 /// Raised when a JSON field is removed or changes its meaning.

@@ -16,31 +16,15 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 pub use statistics::{Statistics, higher_is_better};
 #[cfg(feature = "vulkan")]
 pub use vulkan::serve;
 use worker::Worker;
+pub use worker::{Identity, Unmeasured};
 
 /// The subcommand under which a worker's executable calls `serve`.
 pub const WORKER_COMMAND: &str = "driver-worker";
 const START_LIMIT: Duration = Duration::from_secs(60);
-
-/// Why a module has no statistics.
-#[derive(Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-pub enum Unmeasured {
-    #[error("{0}")]
-    Malformed(String),
-    #[error("only vertex, fragment and compute shaders are measured")]
-    Stage,
-    #[error("the driver refused it: {0}")]
-    Refused(String),
-    #[error("the driver crashed")]
-    Crashed,
-    #[error("the driver took more than {0} seconds")]
-    TimedOut(u64),
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -51,15 +35,6 @@ pub struct NoDevice {
     gpu: String,
     installed: String,
     absent: String,
-}
-
-/// What compiled the shaders.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Identity {
-    pub device: String,
-    pub driver: String,
-    /// Changes whenever the compiler does.
-    pub build: [u8; 16],
 }
 
 /// Which device a worker opens.

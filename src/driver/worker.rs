@@ -10,11 +10,36 @@ use std::thread;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::{Identity, Statistics, Unmeasured};
+use super::statistics::Statistics;
 
 /// Tells replies from whatever the driver prints.
 pub const MARK: &str = "satura-reply ";
+
+/// Why a module has no statistics.
+#[derive(Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Unmeasured {
+    #[error("{0}")]
+    Malformed(String),
+    #[error("only vertex, fragment and compute shaders are measured")]
+    Stage,
+    #[error("the driver refused it: {0}")]
+    Refused(String),
+    #[error("the driver crashed")]
+    Crashed,
+    #[error("the driver took more than {0} seconds")]
+    TimedOut(u64),
+}
+
+/// What compiled the shaders.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    pub device: String,
+    pub driver: String,
+    /// Changes whenever the compiler does.
+    pub build: [u8; 16],
+}
 
 pub type Answer = Result<Statistics, Unmeasured>;
 

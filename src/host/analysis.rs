@@ -91,3 +91,10 @@ impl Analysis {
         table.get(value.index()).filter(|_| value.0 == self.owner)
     }
 }
+
+impl Function {
+    /// What is known about its values, without optimizing it.
+    pub fn analyze(&self) -> Result<Analysis, Error> {
+        Analysis::new(self)
+    }
+}

@@ -3,10 +3,9 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::function::{Fixed, FixedKind};
 use super::values::{Owner, RootId};
-use super::{
-    Block, Constant, Fixed, FixedKind, Function, Precision, Promise, Root, Value, validate,
-};
+use super::{Block, Constant, Function, Precision, Promise, Root, Value, validate};
 use crate::ir::{self, BlockId, Bounds, Def, Exit, Leaf, Node, Op, Point, Source, Ty, UseId};
 use crate::optimize::{Error, guarded};
 

@@ -1,12 +1,34 @@
-//! Merges the scheduled arithmetic with the host's own instructions.
+//! From a host's function to its program: the scheduled arithmetic among the host's instructions.
 
-use super::{
-    BasicBlock, Block, Exit, Fixed, FixedKind, Function, Operand, Phi, Step, Value, select,
-};
-use crate::ir::{self, BlockId, Cfg, Schedule, Source, UseId};
-use crate::optimize::Options;
+use super::function::{Fixed, FixedKind, Function};
+use super::{BasicBlock, Block, Exit, Operand, Phi, Program, Step, Value, select};
+use crate::ir::{self, BlockId, Cfg, Schedule, Source, Ty, UseId};
+use crate::optimize::{Error, Optimizer, Options, Report, guarded};
 
-pub fn blocks(function: &Function, schedule: &Schedule, options: &Options) -> Vec<BasicBlock> {
+impl Optimizer {
+    /// Optimizes a host's function, and selects the target's instructions for it.
+    ///
+    /// The result has no types but `Bool`, `I32`, `F32` and those that `function` has.
+    /// [`Assumptions`](crate::Assumptions) play no part: give each value its [`Promise`](super::Promise).
+    pub fn optimize_function(&self, function: &Function) -> Result<(Program, Report), Error> {
+        guarded(|| {
+            let (mut function, mut report) = (function.clone(), Report::default());
+            let ir = &mut function.ir;
+            let is_usable = |&ty: &Ty| {
+                matches!(ty, Ty::Bool | Ty::I32 | Ty::F32)
+                    || ir.values().any(|value| ir.ty(value) == ty)
+            };
+            let types: Vec<Ty> = Ty::ALL.into_iter().filter(is_usable).collect();
+            let schedule = self.optimize_ir(ir, &types, &mut report);
+            let schedule =
+                schedule.ok_or_else(|| Error::Internal("an operation has no place".into()))?;
+            let blocks = blocks(&function, &schedule, &self.options);
+            Ok((Program { function, blocks }, report))
+        })
+    }
+}
+
+fn blocks(function: &Function, schedule: &Schedule, options: &Options) -> Vec<BasicBlock> {
     let cfg = function.ir.cfg();
     let live = function.ir.live_values(&cfg);
     let mut instructions = select::instructions(function, &cfg, &live, options);

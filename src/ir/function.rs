@@ -10,12 +10,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::skeleton::{Block, Leaf, LeafId, Source, Use, UseId};
-use super::{BlockId, Cfg, Const, Flags, Op, Point, Ty, evaluate, index_type};
+use super::{BlockId, Cfg, Const, Flags, Op, Point, Ty, Value, evaluate};
 
-index_type! {
-    /// A scalar value of one function.
-    Value
-}
+/// For each block, its operations in order, each with the index of the skeleton instruction that it precedes.
+pub type Schedule = Vec<Vec<(u32, Value)>>;
 
 /// An operation applied to values.
 #[derive(Debug, PartialEq, Eq, Hash)]

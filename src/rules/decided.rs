@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::expr::{Expr, ExprId};
 use super::guard::Guard;
-use super::instance::{Expr, ExprId, Instance};
+use super::instance::Instance;
 use super::rule::Rule;
 use super::set::RuleSet;
 use crate::facts::{self, Facts, Relation};

@@ -5,22 +5,9 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
-use super::Guard;
-use crate::ir::{Const, Op, Ty, evaluate, index_type};
+use super::{Expr, ExprId, Guard};
+use crate::ir::{Const, Op, Ty, evaluate};
 use crate::sexp::{Datum, datum};
-
-index_type! {
-    /// An expression of one [`Instance`].
-    ExprId
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Expr {
-    /// An index into [`Instance::variables`].
-    Variable(usize),
-    Const(Const),
-    Op(Op, SmallVec<[ExprId; 4]>),
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {

@@ -5,6 +5,7 @@
 
 mod body;
 mod decided;
+mod expr;
 mod guard;
 mod implied;
 mod instance;
@@ -16,9 +17,10 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+pub use expr::{Expr, ExprId};
 pub use guard::{Guard, Hint};
-pub use instance::{Expr, ExprId, Instance};
+pub use instance::Instance;
 pub use pattern::literal;
 pub use plan::{Heads, IfUndefined, Plan, Step};
-pub use rule::{Kind, Rule};
-pub use set::{RuleError, RuleId, RuleSet};
+pub use rule::{Kind, Rule, RuleId};
+pub use set::{RuleError, RuleSet};

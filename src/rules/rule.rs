@@ -6,8 +6,13 @@ use super::body::{self, Body};
 use super::pattern::{Pattern, Shape};
 use super::template::Template;
 use super::{Expr, Guard, Instance};
-use crate::ir::{Flags, Op, Slot, Ty};
+use crate::ir::{Flags, Op, Slot, Ty, index_type};
 use crate::sexp::{Sexp, TextError};
+
+index_type! {
+    /// A rule of one set.
+    RuleId
+}
 
 /// The most choices of types that one rule may need tried.
 const MAX_TYPE_CHOICES: usize = 4096;

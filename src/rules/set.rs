@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Plan, Rule, template};
+use super::{Plan, Rule, RuleId, template};
 use crate::files::{self, FileError};
-use crate::ir::{Op, Ty, index_type};
+use crate::ir::{Op, Ty};
 use crate::sexp::{self, TextError};
 
 macro_rules! embed {
@@ -23,11 +23,6 @@ pub(super) const BUILTIN: &[(&str, &str)] = embed! {
     "integers" "logic" "masks" "saturate" "minmax" "mined" "packing" "rounding" "selects" "shifts"
     "widths"
 };
-
-index_type! {
-    /// A rule of one [`RuleSet`].
-    RuleId
-}
 
 /// Rules could not be loaded.
 #[derive(Debug, thiserror::Error)]

@@ -2,31 +2,12 @@
 
 pub use rspirv::spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
-use super::editor::Editor;
+use super::editor::{DebugSet, Editor};
 use super::{Id, Inst, Op, Operand};
 use crate::ir::Const;
 
 /// Where `DebugDeclare` has its variable and `DebugValue` its value.
 pub const VALUE_OPERAND: usize = 3;
-
-/// The sets of debug instructions. Those inside functions have the same numbers and operands in both.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum DebugSet {
-    /// It spells numbers as constants.
-    Shader,
-    /// It spells them as literals.
-    OpenCl,
-}
-
-impl DebugSet {
-    pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "OpenCL.DebugInfo.100" => Some(Self::OpenCl),
-            // Later versions of this set only add to it.
-            _ => name.starts_with("NonSemantic.Shader.DebugInfo.").then_some(Self::Shader),
-        }
-    }
-}
 
 pub fn is_marker(op: DebugOp) -> bool {
     use DebugOp::*;

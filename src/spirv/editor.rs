@@ -1,15 +1,41 @@
 //! A module's declarations, indexed for look-up and open to additions.
 
+use std::rc::Rc;
+
 use rspirv::spirv::{Capability, Decoration};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::debug::DebugSet;
-use super::types::Shape;
 use super::{Id, Inst, Module, Op, Operand};
 use crate::ir::{Const, Ty};
 
 type Signature = (Op, Id, SmallVec<[Operand; 4]>);
+
+/// A type made only of scalars that the module can compute with.
+#[derive(Clone)]
+pub struct Shape {
+    pub lanes: Rc<[Ty]>,
+    pub depth: u32,
+}
+
+/// The sets of debug instructions. Those inside functions have the same numbers and operands in both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DebugSet {
+    /// It spells numbers as constants.
+    Shader,
+    /// It spells them as literals.
+    OpenCl,
+}
+
+impl DebugSet {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "OpenCL.DebugInfo.100" => Some(Self::OpenCl),
+            // Later versions of this set only add to it.
+            _ => name.starts_with("NonSemantic.Shader.DebugInfo.").then_some(Self::Shader),
+        }
+    }
+}
 
 pub struct Editor {
     /// Its functions are taken out while they are edited.

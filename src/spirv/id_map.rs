@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Id;
+/// A result id. Zero means none.
+pub type Id = u32;
 
 /// The ids that share a page.
 const PAGE: Id = 32;

@@ -29,9 +29,10 @@ mod write;
 
 pub use editor::Editor;
 pub use emit::{Optimized, Style};
+pub use id_map::Id;
 use id_map::IdMap;
 pub use lift::Census;
-pub use module::{Block, Function, Id, Inst, Module, Operand};
+pub use module::{Block, Function, Inst, Module, Operand};
 pub use prepare::Inlining;
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};

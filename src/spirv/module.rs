@@ -2,10 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{IdMap, Op};
-
-/// A result id. Zero means none.
-pub type Id = u32;
+use super::{Id, IdMap, Op};
 
 /// One word after an instruction's type and result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,7 +8,8 @@ use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{Capability, MAGIC_NUMBER};
 use rustc_hash::FxHashSet;
 
-use super::debug::{self, DebugOp, DebugSet};
+use super::debug::{self, DebugOp};
+use super::editor::DebugSet;
 use super::grammar::{self, Context};
 use super::{Block, Function, Id, IdMap, Inst, Module, Op};
 

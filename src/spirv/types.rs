@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rspirv::spirv::StorageClass;
 use smallvec::SmallVec;
 
-use super::editor::Editor;
+use super::editor::{Editor, Shape};
 use super::{Id, Inst, Op, Operand};
 use crate::ir::Ty;
 
@@ -15,13 +15,6 @@ const MAX_LANES: usize = 128;
 const MAX_DEPTH: u32 = 12;
 
 pub type Path = SmallVec<[u32; 4]>;
-
-/// A type made only of scalars that the module can compute with.
-#[derive(Clone)]
-pub struct Shape {
-    lanes: Rc<[Ty]>,
-    depth: u32,
-}
 
 impl Editor {
     pub(super) fn measure(&self, inst: &Inst) -> Option<Shape> {

@@ -13,6 +13,7 @@ mod facts;
 mod hard_input;
 mod host;
 mod host_walk;
+mod imports;
 mod library;
 mod measure;
 mod opt;

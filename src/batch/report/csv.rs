@@ -4,7 +4,8 @@ use std::io;
 
 use csv::{Terminator, WriterBuilder};
 
-use super::{Report, Shader};
+use super::entry::Shader;
+use super::record::Report;
 
 /// A heading, and the cell under it.
 type Column = (&'static str, fn(&Shader) -> String);

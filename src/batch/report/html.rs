@@ -2,7 +2,9 @@
 
 use html_escape::encode_text as escape;
 
-use super::{Figures, Report, Shader, Status, Totals};
+use super::entry::{Figures, Shader, Status};
+use super::record::Report;
+use super::totals::Totals;
 use crate::batch::Change;
 use crate::batch::change::percent_change;
 

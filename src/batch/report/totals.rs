@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Figures, Settings, Shader, Status};
+use super::entry::{Figures, Settings, Shader, Status};
 use crate::batch::Change;
 
 #[derive(Default, Serialize)]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Failure, Outcome, RunArguments, load, select};
+use super::shared::{RunArguments, load, select};
+use crate::cli::failure::{Failure, Outcome};
 use crate::cli::settings::OptimizerArguments;
 use crate::cli::terminal::{columns, counted};
 use crate::research::Source;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, RuleArguments, RunArguments, load, select};
+use super::shared::{RuleArguments, RunArguments, load, select};
+use crate::cli::failure::Outcome;
 use crate::cli::terminal::{columns, counted};
 use crate::research::derive::{Answer, Answers, Derivation, derive_all, redundant};
 

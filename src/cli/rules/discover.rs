@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Failure, Outcome, RuleArguments, RunArguments, SolverArguments, commented, parse_op};
+use super::shared::{RuleArguments, RunArguments, SolverArguments, commented, parse_op};
+use crate::cli::failure::{Failure, Outcome};
 use crate::cli::settings;
 use crate::ir::{Const, Op, Ty};
 use crate::research::Space;

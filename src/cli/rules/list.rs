@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Outcome, RuleArguments, SolverArguments, select};
+use super::shared::{RuleArguments, SolverArguments, select};
+use crate::cli::failure::Outcome;
 use crate::cli::terminal::{Format, columns};
 use crate::prove;
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Failure, Outcome, RunArguments, SolverArguments, commented};
+use super::shared::{RunArguments, SolverArguments, commented};
+use crate::cli::failure::{Failure, Outcome};
 use crate::cli::settings::OptimizerArguments;
 use crate::cli::terminal::counted;
 use crate::research::Source;

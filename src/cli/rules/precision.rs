@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Failure, Outcome, RunArguments, parse_op};
+use super::shared::{RunArguments, parse_op};
+use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::columns;
 use crate::ir::Op;
 use crate::research::precision::{Loss, Precision, precision, small_signature};

@@ -1,6 +1,7 @@
 //! `satura rules verify`.
 
-use super::{Outcome, RuleArguments, RunArguments, SolverArguments, select};
+use super::shared::{RuleArguments, RunArguments, SolverArguments, select};
+use crate::cli::failure::Outcome;
 use crate::cli::terminal::counted;
 use crate::research::verify::{Entry, Verification, verify};
 

@@ -15,8 +15,8 @@ use crate::spirv::{self, Module};
 /// Lives as long as its worker process.
 pub struct Device {
     pub identity: Identity,
-    pub raw: ash::Device,
-    pub limits: vk::PhysicalDeviceLimits,
+    raw: ash::Device,
+    limits: vk::PhysicalDeviceLimits,
     has_libraries: bool,
     executables: khr::pipeline_executable_properties::Device,
     _library: ash::Entry,
@@ -123,7 +123,7 @@ impl Device {
             return Err(Unmeasured::Refused(format!("it has only {limit} descriptor sets")));
         }
         let compile = || {
-            let mut objects = Objects::new(self, &words, &descriptors)?;
+            let mut objects = Objects::new(&self.raw, &self.limits, &words, &descriptors)?;
             let mut statistics = Statistics::default();
             for (stage, name) in &stages {
                 self.read_statistics(objects.pipeline(*stage, name)?, &mut statistics)?;

@@ -11,7 +11,6 @@ use std::ffi::CStr;
 use ash::prelude::VkResult;
 use ash::vk;
 
-use super::device::Device;
 use super::interface::Descriptor;
 
 // Every shader gets the same generous state, as far as the device's limits go.
@@ -27,7 +26,8 @@ type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 
 /// The Vulkan objects of one module, destroyed together.
 pub struct Objects<'a> {
-    device: &'a Device,
+    raw: &'a ash::Device,
+    limits: &'a vk::PhysicalDeviceLimits,
     module: vk::ShaderModule,
     sets: Vec<vk::DescriptorSetLayout>,
     layout: vk::PipelineLayout,
@@ -36,13 +36,14 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(
-        device: &'a Device,
+        raw: &'a ash::Device,
+        limits: &'a vk::PhysicalDeviceLimits,
         code: &[u32],
         descriptors: &BTreeMap<(u32, u32), Descriptor>,
     ) -> VkResult<Self> {
         let (module, sets, layout, pipelines) = Default::default();
-        let mut objects = Self { device, module, sets, layout, pipelines };
-        let (raw, limits, stage_flags) = (&device.raw, &device.limits, vk::ShaderStageFlags::ALL);
+        let mut objects = Self { raw, limits, module, sets, layout, pipelines };
+        let stage_flags = vk::ShaderStageFlags::ALL;
         let needed = descriptors.keys().next_back().map_or(0, |&(set, _)| set + 1);
         for set in 0..needed.max(SETS.min(limits.max_bound_descriptor_sets)) {
             let describe = |(&(_, binding), descriptor): (&(u32, u32), &Descriptor)| {
@@ -86,7 +87,7 @@ impl<'a> Objects<'a> {
         let info = vk::ComputePipelineCreateInfo::default().flags(CAPTURE);
         let info = info.stage(shader).layout(self.layout);
         // SAFETY: `info` borrows what it points to, and its handles are those of `self`.
-        unsafe { self.device.raw.create_compute_pipelines(Default::default(), &[info], None) }
+        unsafe { self.raw.create_compute_pipelines(Default::default(), &[info], None) }
     }
 
     fn graphics_library(&self, shader: vk::PipelineShaderStageCreateInfo) -> Created {
@@ -99,7 +100,7 @@ impl<'a> Objects<'a> {
         };
         let mut parts = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(parts);
 
-        let count = ATTRIBUTES.min(self.device.limits.max_vertex_input_attributes);
+        let count = ATTRIBUTES.min(self.limits.max_vertex_input_attributes);
         let attribute = |location| {
             let offset = FORMAT_BYTES * location;
             vk::VertexInputAttributeDescription { location, binding: 0, format: FORMAT, offset }
@@ -117,7 +118,7 @@ impl<'a> Objects<'a> {
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
 
-        let count = COLOR_TARGETS.min(self.device.limits.max_color_attachments) as usize;
+        let count = COLOR_TARGETS.min(self.limits.max_color_attachments) as usize;
         let write_all = vk::PipelineColorBlendAttachmentState::default()
             .color_write_mask(vk::ColorComponentFlags::RGBA);
         let (formats, targets) = (vec![FORMAT; count], vec![write_all; count]);
@@ -145,13 +146,13 @@ impl<'a> Objects<'a> {
             .push_next(&mut rendering)
             .push_next(&mut parts);
         // SAFETY: `info` borrows what it points to, and its handles are those of `self`.
-        unsafe { self.device.raw.create_graphics_pipelines(Default::default(), &[info], None) }
+        unsafe { self.raw.create_graphics_pipelines(Default::default(), &[info], None) }
     }
 }
 
 impl Drop for Objects<'_> {
     fn drop(&mut self) {
-        let raw = &self.device.raw;
+        let raw = self.raw;
         // SAFETY: nothing else holds these handles, and destroying a null one does nothing.
         unsafe {
             self.pipelines.iter().for_each(|&pipeline| raw.destroy_pipeline(pipeline, None));

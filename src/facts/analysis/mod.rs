@@ -3,6 +3,7 @@
 //! A pure value has no place of its own. Its *home* is the common dominator of the blocks that use
 //! it, so every branch condition that guards its home holds whenever the value is observed.
 
+mod definition;
 mod guards;
 mod lanes;
 mod layout;
@@ -14,8 +15,9 @@ mod widen;
 
 use smallvec::SmallVec;
 
-use super::{Facts, Relation, transfer};
-use crate::ir::{BlockId, Cfg, Def, Flags, Function, Leaf, Node, Op, Source, Ty, UseId, Value};
+use super::Facts;
+use crate::ir::{BlockId, Cfg, Def, Function, UseId, Value};
+use definition::{of_node, without_analysis};
 use layout::Layout;
 use operands::GuardedOperands;
 use sweep::Sweep;
@@ -133,51 +135,4 @@ fn spread_undefined(function: &Function, cfg: &Cfg, is_live: &[bool], facts: &mu
             break;
         }
     }
-}
-
-/// The facts of `node`, given those of its operands.
-fn of_node(function: &Function, node: &Node, operand: impl FnMut(Value) -> Facts) -> Facts {
-    let args: SmallVec<[Facts; 4]> = node.args.iter().copied().map(operand).collect();
-    transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
-}
-
-/// What a value's own definition says.
-fn without_analysis(function: &Function, value: Value) -> Facts {
-    let mut unknown = Facts::any(function.ty(value));
-    unknown.maybe_undefined = true;
-    match &function[value] {
-        Def::Const(constant) => Facts::of_const(*constant),
-        Def::Leaf(leaf) => match &function.leaves[leaf.index()] {
-            Leaf { source: Source::Undefined, .. } => unknown,
-            leaf => declared(leaf),
-        },
-        Def::Node(_) => unknown,
-    }
-}
-
-fn declared(leaf: &Leaf) -> Facts {
-    let facts = Facts::of_bounds(leaf.ty, &leaf.bounds);
-    if leaf.flags.is_relaxed() { facts.with_range_of(&read_in_16_bits(&facts)) } else { facts }
-}
-
-/// What is left of a declared range at `RelaxedPrecision`, which glslang gives to some built-ins.
-fn read_in_16_bits(facts: &Facts) -> Facts {
-    const LARGEST_FLOAT: f64 = 16384.0;
-    let ty = facts.ty();
-    let convert = |ty, from| transfer(Op::FConvert, ty, Flags::NONE, &[from], Relation::Unrelated);
-    match (facts.int(), facts.float()) {
-        (Some(int), _) if int.umax <= i16::MAX as u64 => *facts,
-        (_, Some(x)) if x.lo >= -LARGEST_FLOAT && x.hi <= LARGEST_FLOAT => {
-            facts.join(&convert(ty, convert(Ty::F16, *facts)))
-        }
-        _ => Facts::any(ty),
-    }
-}
-
-/// The facts of a leaf whose source gives `computed`, but for whether it is defined.
-fn of_leaf(leaf: &Leaf, computed: Option<Facts>) -> Facts {
-    let declared = declared(leaf);
-    let both =
-        computed.filter(|_| !leaf.flags.is_relaxed()).and_then(|computed| declared.meet(&computed));
-    declared.with_range_of(&both.unwrap_or(declared))
 }

@@ -5,12 +5,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::definition::{of_leaf, of_node, without_analysis};
 use super::guards::{Guard, operand_limits};
+use super::lanes;
 use super::layout::Layout;
 use super::operands::GuardedOperands;
 use super::refinements::Refinements;
 use super::widen::Widening;
-use super::{lanes, of_leaf, of_node, without_analysis};
 use crate::facts::Facts;
 use crate::ir::{BlockId, Cfg, Function, Leaf, Source, Value};
 

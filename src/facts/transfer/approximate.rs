@@ -1,8 +1,8 @@
 //! Float operations that a device only approximates, with the error that Vulkan allows.
 //! Operands arrive flushed.
 
-use super::Relation;
 use super::float::{each_pair, each_side, mul, sub};
+use super::relation::Relation;
 use crate::facts::FloatFacts;
 use crate::facts::float::Side;
 use crate::facts::rounding::{max_finite, min_normal, ulp};

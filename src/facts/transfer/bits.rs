@@ -1,14 +1,9 @@
 //! Bitwise operations, shifts and bitfields. `None` means that the operation is never defined.
 
-use super::int::{between, union};
+use super::int::{between, not, union};
 use crate::facts::IntFacts;
 use crate::facts::int::{fill, low_bits};
 use crate::ir::{Const, Op, Ty};
-
-pub fn not(a: &IntFacts) -> IntFacts {
-    let (umin, umax) = (!a.umax & a.ty.ones(), !a.umin & a.ty.ones());
-    IntFacts { ty: a.ty, umin, umax, smin: !a.smax, smax: !a.smin, zeros: a.ones, ones: a.zeros }
-}
 
 /// The narrowest signed range of whole bits around both, which no bitwise operation leaves.
 fn same_sign_run(a: &IntFacts, b: &IntFacts) -> IntFacts {

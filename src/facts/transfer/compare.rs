@@ -1,6 +1,6 @@
 //! Comparisons, as sets of the orders in which two values can stand.
 
-use super::Relation;
+use super::relation::Relation;
 use crate::facts::{Facts, FloatFacts, IntFacts};
 use crate::ir::{Op, Ty};
 

@@ -1,6 +1,6 @@
 //! Float operations that are exact or correctly rounded. Operands arrive flushed.
 
-use super::Relation;
+use super::relation::Relation;
 use crate::facts::float::Side;
 use crate::facts::rounding::Toward::{Down, Up};
 use crate::facts::rounding::{greater, lesser, max_finite, min_normal, ulp};

@@ -1,6 +1,6 @@
 //! Integer arithmetic. `None` means that the operation is never defined.
 
-use super::Relation;
+use super::relation::Relation;
 use crate::facts::IntFacts;
 use crate::facts::int::low_bits;
 use crate::ir::{Op, Ty};
@@ -28,12 +28,17 @@ fn corners(a: (i128, i128), b: (i128, i128), op: impl Fn(i128, i128) -> i128) ->
     values.into_iter().fold((i128::MAX, i128::MIN), |(lo, hi), end| (lo.min(end), hi.max(end)))
 }
 
+pub fn not(a: &IntFacts) -> IntFacts {
+    let (umin, umax) = (!a.umax & a.ty.ones(), !a.umin & a.ty.ones());
+    IntFacts { ty: a.ty, umin, umax, smin: !a.smax, smax: !a.smin, zeros: a.ones, ones: a.zeros }
+}
+
 pub fn add(a: &IntFacts, b: &IntFacts) -> Option<IntFacts> {
     add_with_carry(a, b, 0)
 }
 
 pub fn sub(a: &IntFacts, b: &IntFacts) -> Option<IntFacts> {
-    add_with_carry(a, &super::bits::not(b), 1)
+    add_with_carry(a, &not(b), 1)
 }
 
 fn add_with_carry(a: &IntFacts, b: &IntFacts, carry: u64) -> Option<IntFacts> {

@@ -7,42 +7,13 @@ mod convert;
 mod defined;
 mod float;
 mod int;
+mod relation;
 
 pub use defined::is_defined_for;
+pub use relation::Relation;
 
 use super::{Facts, FloatFacts, IntFacts};
-use crate::ir::{Const, Flags, Function, Node, Op, Ty, Uniformity, evaluate};
-
-/// How the first two operands of an operation are related.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Unrelated,
-    Same,
-    Negated,
-}
-
-impl Relation {
-    /// The relation of operands about which only their identity is known.
-    pub fn by_identity<T: PartialEq>(operands: &[T]) -> Self {
-        match operands {
-            [a, b, ..] if a == b => Self::Same,
-            _ => Self::Unrelated,
-        }
-    }
-
-    pub fn of(function: &Function, node: &Node) -> Self {
-        let negates = |a, b| {
-            function.as_node(a).is_some_and(|negation| {
-                negation.op == Op::FNeg && !negation.flags.is_relaxed() && negation.args[0] == b
-            })
-        };
-        match node.args[..] {
-            [a, b, ..] if a == b => Relation::Same,
-            [a, b, ..] if negates(a, b) || negates(b, a) => Relation::Negated,
-            _ => Relation::Unrelated,
-        }
-    }
-}
+use crate::ir::{Const, Flags, Op, Ty, Uniformity, evaluate};
 
 /// Whether the unsigned sum `a + b` may exceed its width.
 pub fn may_wrap(a: &Facts, b: &Facts) -> bool {
@@ -126,7 +97,7 @@ fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
         And => whole(bits::and(i(0)?, i(1)?)),
         Or => whole(bits::or(i(0)?, i(1)?)),
         Xor => whole(bits::xor(i(0)?, i(1)?)),
-        Not => whole(Some(bits::not(i(0)?))),
+        Not => whole(Some(int::not(i(0)?))),
         Shl | LShr | AShr => whole(bits::shift(op, i(0)?, i(1)?)),
         UBfe | SBfe => whole(bits::extract(op, i(0)?, i(1)?, i(2)?)),
         Bfi => whole(bits::insert(i(0)?, i(1)?, i(2)?, i(3)?)),
@@ -190,7 +161,7 @@ fn range(op: Op, ty: Ty, args: &[Facts], relation: Relation) -> Option<Facts> {
         FMix => real(float::mix(&f(0)?, &f(1)?, &f(2)?)),
         Step => {
             let is_below = compare::decide(FLt, &args[1], &args[0], relation);
-            real(convert::to_float(ty, &bits::not(is_below.int()?), false))
+            real(convert::to_float(ty, &int::not(is_below.int()?), false))
         }
         SmoothStep => real(approximate::smooth_step(&f(0)?, &f(1)?, &f(2)?)),
         Ldexp => real(float::scale(&f(0)?, i(1)?)),

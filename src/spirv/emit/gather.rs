@@ -1,9 +1,13 @@
 //! Assembles scalars that are already computed into a value of a given type.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Emitter;
-use crate::ir::{BlockId, Source, Value};
+use crate::ir::{self, BlockId, Cfg, Source, Value};
+use crate::spirv::editor::Editor;
+use crate::spirv::formula::Lanes;
+use crate::spirv::modes::Modes;
+use crate::spirv::origin::Origin;
 use crate::spirv::{Id, Inst, Op, Operand, Unsupported};
 
 /// Where a scalar can be found: one lane of a SPIR-V value.
@@ -13,6 +17,19 @@ pub struct Home {
     ty: Id,
     lane: usize,
     block: BlockId,
+}
+
+pub struct Emitter<'a> {
+    pub editor: &'a mut Editor,
+    pub modes: &'a Modes,
+    pub ir: &'a ir::Function,
+    pub cfg: &'a Cfg,
+    pub origin: &'a Origin,
+    pub homes: Vec<Option<Home>>,
+    /// Lanes that have been assembled in a type, and the block where that was done.
+    pub gathered: FxHashMap<(Lanes, Id), (Id, BlockId)>,
+    pub block: BlockId,
+    pub insts: Vec<Inst>,
 }
 
 impl Emitter<'_> {

@@ -6,8 +6,6 @@ mod packs;
 mod phis;
 mod spell;
 
-use rustc_hash::FxHashMap;
-
 use super::debug::{DebugOp, VALUE_OPERAND};
 use super::editor::Editor;
 use super::flow::Flow;
@@ -15,30 +13,12 @@ use super::formula::Lanes;
 use super::modes::Modes;
 use super::origin::{Origin, Read, Role};
 use super::{Function, Id, Inst, Op, Operand, Unsupported};
-use crate::ir::{self, BlockId, Cfg, Exit, Point, Schedule};
+use crate::ir::{self, Cfg, Exit, Point, Schedule};
 use branch::decide_branch;
-use gather::Home;
+use gather::Emitter;
+pub use packs::Style;
 use packs::{Request, Step};
-use phis::{Handover, Phis, plan_phis};
-
-struct Emitter<'a> {
-    editor: &'a mut Editor,
-    modes: &'a Modes,
-    ir: &'a ir::Function,
-    cfg: &'a Cfg,
-    origin: &'a Origin,
-    homes: Vec<Option<Home>>,
-    /// Lanes that have been assembled in a type, and the block where that was done.
-    gathered: FxHashMap<(Lanes, Id), (Id, BlockId)>,
-    block: BlockId,
-    insts: Vec<Inst>,
-}
-
-/// How vectors may be formed.
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub vector_bitfield_extracts: bool,
-}
+use phis::{Handover, Phis, plan_phis, vectors_of};
 
 pub struct Optimized<'a> {
     pub ir: &'a mut ir::Function,
@@ -133,19 +113,6 @@ fn lanes_read(editor: &Editor, ir: &ir::Function, read: &Read) -> Lanes {
         .iter()
         .map(|used| used.value)
         .collect()
-}
-
-/// Splits the lanes of an aggregate into its vectors and scalars.
-fn vectors_of(editor: &Editor, lanes: &[ir::Value], ty: Id) -> Vec<(Lanes, Id)> {
-    let mut parts = Vec::new();
-    let mut first = 0;
-    while first < lanes.len() {
-        let (_, part, _) = editor.descend(ty, first, |part| editor.is_scalar_or_vector(part));
-        let end = (first + editor.lane_count(part).max(1)).min(lanes.len());
-        parts.push((lanes[first..end].into(), part));
-        first = end;
-    }
-    parts
 }
 
 impl Emitter<'_> {

@@ -6,11 +6,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Style;
 use crate::ir::{BlockId, Cfg, Const, Family, Function, Op, Point, Schedule, Value, is_splat};
 use crate::spirv::formula::{Builder, Lanes};
 use crate::spirv::origin::Recipe;
 use crate::spirv::spelling;
+
+/// How vectors may be formed.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub vector_bitfield_extracts: bool,
+}
 
 /// Lanes that are wanted together at some point.
 pub struct Request {

@@ -3,7 +3,7 @@
 use rspirv::spirv::Decoration;
 use rustc_hash::FxHashMap;
 
-use super::{Emitter, vectors_of};
+use super::gather::Emitter;
 use crate::ir::{self, BlockId, Cfg, Source};
 use crate::spirv::editor::Editor;
 use crate::spirv::formula::Lanes;
@@ -121,4 +121,17 @@ impl Phis {
             }
         }
     }
+}
+
+/// Splits the lanes of an aggregate into its vectors and scalars.
+pub fn vectors_of(editor: &Editor, lanes: &[ir::Value], ty: Id) -> Vec<(Lanes, Id)> {
+    let mut parts = Vec::new();
+    let mut first = 0;
+    while first < lanes.len() {
+        let (_, part, _) = editor.descend(ty, first, |part| editor.is_scalar_or_vector(part));
+        let end = (first + editor.lane_count(part).max(1)).min(lanes.len());
+        parts.push((lanes[first..end].into(), part));
+        first = end;
+    }
+    parts
 }

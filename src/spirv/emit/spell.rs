@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use rspirv::spirv::{Capability, Decoration};
 
-use super::Emitter;
+use super::gather::Emitter;
 use super::packs::Step;
 use crate::ir::is_splat;
 use crate::ir::{Const, Family, Flags, Node, Op, Ty, Value};

@@ -3,7 +3,7 @@
 use rspirv::spirv::{Decoration, ExecutionModel, StorageClass};
 
 use super::Lifter;
-use super::memory::{Address, Index};
+use super::address::{Address, Index};
 use crate::assume::{Kind, Subject};
 use crate::ir::{Bounds, Ty};
 use crate::spirv::{Id, Inst, Op};

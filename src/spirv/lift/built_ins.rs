@@ -3,7 +3,7 @@
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::Lifter;
-use super::memory::{Address, Index};
+use super::address::{Address, Index};
 use crate::ir::{Bounds, Range, Ty, Uniformity};
 use crate::spirv::{Id, Inst, Op};
 

@@ -1,54 +1,13 @@
 //! Follows pointers, so that loading the same unchanged memory gives the same leaf.
 
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::address::{Address, Cell, Index, Pointer};
 use super::{Lifter, Read};
-use crate::ir::{Const, Flags, Leaf, Point, Source, UseId, Value};
+use crate::ir::{Const, Flags, Leaf, Point, Source, Value};
 use crate::spirv::formula::Lanes;
 use crate::spirv::{Id, Inst, Op};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Index {
-    Fixed(u32),
-    Dynamic(Value),
-}
-
-/// A part of a variable.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub variable: Id,
-    pub path: SmallVec<[Index; 4]>,
-}
-
-#[derive(Clone)]
-struct Pointer {
-    address: Address,
-    /// The uses of its computed indices.
-    indices: Vec<UseId>,
-}
-
-/// A scalar in memory at some time, and whether it is read at relaxed precision.
-type Cell = (Address, u32, bool);
-
-#[derive(Default)]
-pub struct Memory {
-    pointers: FxHashMap<Id, Pointer>,
-    cells: FxHashMap<Cell, Value>,
-    /// Advances wherever writable memory may change. Read-only memory stays at zero.
-    epoch: u32,
-}
-
-impl Memory {
-    pub fn forget_mutable(&mut self) {
-        self.epoch += 1;
-    }
-
-    pub fn is_traced(&self, pointer: Id) -> bool {
-        self.pointers.contains_key(&pointer)
-    }
-}
 
 impl Lifter<'_> {
     fn pointer(&self, id: Id) -> Option<Pointer> {

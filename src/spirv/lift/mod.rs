@@ -3,6 +3,7 @@
 //! Arithmetic and the moving of lanes dissolve into pure values. Every other
 //! instruction is kept: its operands become uses, and its result leaves.
 
+mod address;
 mod arithmetic;
 mod assumed;
 mod built_ins;
@@ -55,7 +56,7 @@ struct Lifter<'a> {
     setting: Setting<'a>,
     flow: &'a Flow,
     out: Lifted,
-    memory: memory::Memory,
+    memory: address::Memory,
     /// Where each operation that may trap was last seen.
     pins: FxHashMap<Node, BlockId>,
     /// The variable that each image value was loaded from.
@@ -73,7 +74,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
         setting,
         flow: &flow,
         out: Lifted { function: ir::Function::default(), origin, census, load_names, assumed },
-        memory: memory::Memory::default(),
+        memory: address::Memory::default(),
         pins: FxHashMap::default(),
         images: FxHashMap::default(),
         at: Point::default(),

@@ -2,17 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Reader, misshapen};
+use super::{OpenPhi, Reader, misshapen};
 use crate::ir::{BlockId, Bounds, Const, Exit, Point, Source, Ty};
 use crate::sexp::{Sexp, TextError};
 use crate::text::expression::{is_keyword, read_name};
-
-/// A phi whose inputs may name values that are still to come.
-pub struct OpenPhi<'a> {
-    leaf: usize,
-    statement: &'a Sexp,
-    inputs: &'a [Sexp],
-}
 
 impl<'a> Reader<'a> {
     /// Statements before the first `block` are in one named `entry`.

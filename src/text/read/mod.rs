@@ -9,7 +9,6 @@ use super::leaf::{read_lane_op, read_options};
 use super::{Names, Shader};
 use crate::ir::{BlockId, Bounds, Flags, LaneOp, Leaf, Point, Source, Ty, UseId};
 use crate::sexp::{self, Position, Sexp, TextError};
-use control::OpenPhi;
 
 /// How each statement is written.
 const SHAPES: [&str; 14] = [
@@ -75,6 +74,13 @@ struct Reader<'a> {
     phis: Vec<OpenPhi<'a>>,
     /// The current block has its exit.
     has_ended: bool,
+}
+
+/// A phi whose inputs may name values that are still to come.
+struct OpenPhi<'a> {
+    leaf: usize,
+    statement: &'a Sexp,
+    inputs: &'a [Sexp],
 }
 
 impl<'a> Reader<'a> {

@@ -13,14 +13,13 @@ use crate::spirv::editor::Editor;
 use crate::spirv::flow::Flow;
 use crate::spirv::{Function, Id, Inst, Op};
 use rename::{Phis, rename};
-use variable::{Variable, trace_uses};
+use variable::{PLAIN, Variable, trace_uses};
 
 /// Many variables that meet at a join of many edges would take quadratic space.
 const PHI_INPUTS_PER_INSTRUCTION: usize = 8;
 /// Smaller functions get the budget of one with this many instructions.
 const LEAST_SIZE: usize = 2048;
 
-const PLAIN: [Decoration; 2] = [Decoration::RelaxedPrecision, Decoration::NoContraction];
 const INTERFACE: [Decoration; 7] = [
     Decoration::RelaxedPrecision,
     Decoration::Location,

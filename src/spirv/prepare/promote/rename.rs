@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::PLAIN;
-use super::variable::{Place, Variable};
+use super::variable::{PLAIN, Place, Variable};
 use crate::ir::{BlockId, Cfg};
 use crate::spirv::debug::VALUE_OPERAND;
 use crate::spirv::editor::Editor;

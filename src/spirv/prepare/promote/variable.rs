@@ -1,14 +1,15 @@
 //! How a variable is used, and so whether it can be promoted and where it needs phis.
 
-use rspirv::spirv::StorageClass;
+use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::PLAIN;
 use crate::ir::{BlockId, Blocks, Cfg};
 use crate::spirv::debug::{DebugOp, VALUE_OPERAND};
 use crate::spirv::editor::Editor;
 use crate::spirv::types::Path;
 use crate::spirv::{Function, Id, Inst, Op, Operand};
+
+pub const PLAIN: [Decoration; 2] = [Decoration::RelaxedPrecision, Decoration::NoContraction];
 
 pub struct Variable {
     pub id: Id,

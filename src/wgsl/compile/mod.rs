@@ -15,7 +15,7 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{SourceLocation, Span};
 
-use super::format::{WGSL_GENERATOR, WgslOptions};
+use super::{WGSL_GENERATOR, WgslOptions};
 use crate::sexp::Position;
 use crate::spirv::{Editor, Module};
 use tables::Split;

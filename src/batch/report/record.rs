@@ -1,14 +1,30 @@
-//! Reading JSON reports back, and joining those of shards.
+//! A whole report: making it, reading its JSON back, and joining those of shards.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Report, Settings, VERSION};
+use super::entry::{Settings, Shader};
+use super::totals::Totals;
 use crate::batch::Shard;
 use crate::files::{self, FileError};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    version: u32,
+    pub settings: Settings,
+    /// The shards that this covers. None means a whole run.
+    #[serde(default)]
+    pub shards: Vec<Shard>,
+    /// Always computed from `shaders`, so that merged shards give the totals of one run.
+    #[serde(skip_deserializing)]
+    pub totals: Totals,
+    pub shaders: Vec<Shader>,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
@@ -25,6 +41,12 @@ pub enum MergeError {
 }
 
 impl Report {
+    pub fn new(settings: Settings, shards: Vec<Shard>, mut shaders: Vec<Shader>) -> Self {
+        shaders.sort_by(|a, b| a.name.cmp(&b.name));
+        let totals = Totals::of(&shaders, &settings);
+        Self { version: VERSION, settings, shards, totals, shaders }
+    }
+
     fn read(path: &Path) -> Result<Self, MergeError> {
         #[derive(Deserialize)]
         struct Header {
