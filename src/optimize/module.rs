@@ -14,6 +14,8 @@ const SIZE_WEIGHT: f64 = 0.1;
 /// The share that a new module must save, in cost and size together. Below it lies the model's
 /// noise, which would lead each further run to yet another form.
 const LEAST_SAVING: f64 = 0.02;
+/// A smaller gain is taken if the module also loses this share of its size, which noise does not do.
+const LEAST_SHRINKAGE: f64 = 0.01;
 
 /// The new words of a module, and whether something had to change whatever it gains.
 struct Improved {
@@ -25,7 +27,7 @@ impl Improved {
     fn pays_for_its_size(&self, original: &[u32], report: &Report) -> bool {
         let gain = 1.0 - report.cost_after / report.cost_before;
         let growth = self.words.len() as f64 / original.len() as f64 - 1.0;
-        self.is_forced || gain - SIZE_WEIGHT * growth >= LEAST_SAVING
+        self.is_forced || gain - SIZE_WEIGHT * growth >= LEAST_SAVING || -growth >= LEAST_SHRINKAGE
     }
 }
 

@@ -100,11 +100,9 @@ fn u27_invocation_id() {
 
 #[test]
 fn u28_lane_index() {
-    let lanes = [
-        "gl_SubgroupInvocationID",
-        "uint(max(int(subgroupBallotFindLSB(subgroupBallot(true))), 0))",
-    ];
-    assert_eq!([bounds(FIXED, "", lanes), bounds(FIXED, DEVICE, lanes)], [[127, 127], [63, 63]]);
+    let lanes = ["gl_SubgroupInvocationID", "subgroupBallotFindLSB(subgroupBallot(data[9] > 1u))"];
+    // An empty ballot has no lowest bit, so the result may be anything.
+    assert_eq!([bounds(FIXED, "", lanes), bounds(FIXED, DEVICE, lanes)], [[127, ONES], [63, ONES]]);
 }
 
 #[test]
@@ -118,8 +116,8 @@ fn u29_subgroup_size() {
 #[test]
 fn u30_subgroup_count_and_id() {
     assert_eq!(bounds(FIXED, "", ["gl_NumSubgroups", "gl_SubgroupID"]), [64, 63]);
-    let [count, id] = bounds(FIXED, DEVICE, ["gl_NumSubgroups", "gl_SubgroupID"]);
-    assert_eq!((count, id), (2, 1));
+    // Subgroups need not be full, so their size is no bound.
+    assert_eq!(bounds(FIXED, DEVICE, ["gl_NumSubgroups", "gl_SubgroupID"]), [64, 63]);
 }
 
 #[test]
@@ -147,7 +145,8 @@ fn u33_shuffles_in_spirv() {
         "subgroupShuffleXor(data[9] & 7u, data[8])",
         "swizzleInvocationsAMD(data[9] & 7u, uvec4(1, 0, 3, 2))",
     ];
-    assert_eq!(bounds(FIXED, "", shuffles), [7; 3]);
+    // A shuffle may read an inactive lane, whose value is undefined.
+    assert_eq!(bounds(FIXED, "", shuffles), [7, ONES, 7]);
 }
 
 #[test]
@@ -164,7 +163,7 @@ fn u35_a_write_to_one_lane_in_spirv() {
 fn t15_each_component_has_its_own_bound() {
     let source = "layout(local_size_x = 64) in; void main() {
         uvec2 v = uvec2(1, 100);
-        for (uint k = 0; k < data[0]; k++) v = subgroupShuffle(v, k) >> (data[k] & 1u);
+        for (uint k = 0; k < data[0]; k++) v = subgroupBroadcastFirst(v) >> (data[k] & 1u);
         data[v.x] = v.y;
     }";
     let table = survey("a.comp", source, "");

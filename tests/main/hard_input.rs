@@ -254,8 +254,13 @@ fn repeat(count: usize, line: impl Fn(usize, usize) -> String) -> String {
 }
 
 fn chain(length: usize) -> String {
-    let steps =
-        ["IMul %uint %odd", "BitwiseXor %uint %input", "IAdd %uint %three", "ISub %uint %input"];
+    let steps = [
+        "IMul %uint %odd",
+        "BitwiseXor %uint %input",
+        "IAdd %uint %three",
+        "IAdd %uint %odd",
+        "ISub %uint %input",
+    ];
     let body =
         repeat(length, |at, next| format!("%v{next} = Op{} %v{at}", steps[at % steps.len()]));
     format!("{body}OpStore %local %v{length}\n")
