@@ -31,7 +31,7 @@ satura_optimizer *satura_new(void);
  *   target            gcn5, rdna2 (the default), rdna3, rdna4 or generic
  *   target-text       the text of a target file
  *   without           bfe, scalar-bfe or vector-bfe; set it after the target
- *   float             module (the default) or exact
+ *   float             module (the default), exact or fast
  *   assume-text       the text of an assumption file
  *   rules             the path of a rule file or directory, to use instead of all other rules
  *   extra-rules-text  the text of rules to add

@@ -109,6 +109,7 @@ fn set_option(options: &mut Options, name: &str, value: &str) -> Outcome {
         ("target-text", _) => options.target = Target::parse(value)?,
         ("without", _) => options.target = options.target.clone().without(value)?,
         ("float", "module") => options.float = FloatMode::Module,
+        ("float", "fast") => options.float = FloatMode::Fast,
         ("float", "exact") => options.float = FloatMode::Exact,
         ("float", _) => return Err("expected module or exact".into()),
         ("assume-text", _) => options.assumptions = Assumptions::parse(value)?,

@@ -38,10 +38,12 @@ pub struct OptimizerArguments {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Float {
-    /// What the module's own decorations allow
+    /// Those that are proved to keep the picture
     Module,
     /// Only those that keep every bit
     Exact,
+    /// Whatever the module allows; check the result yourself
+    Fast,
 }
 
 #[derive(clap::Args)]
@@ -141,6 +143,7 @@ impl OptimizerArguments {
             float: match self.float {
                 Float::Module => FloatMode::Module,
                 Float::Exact => FloatMode::Exact,
+                Float::Fast => FloatMode::Fast,
             },
             assumptions: sources.assumptions(self.assume.as_deref())?,
             effort: self.effort,

@@ -24,6 +24,7 @@ pub struct Rewriter<'a> {
     pub firings: BTreeMap<RuleId, u64>,
     pub log: Vec<Application<Id>>,
     pub log_space: usize,
+    pub keeps_values_apart: bool,
     rules: &'a RuleSet,
     cfg: &'a Cfg,
 }
@@ -31,8 +32,8 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(rules: &'a RuleSet, cfg: &'a Cfg, round: Round, types: &[Ty]) -> Self {
         let egraph = EGraph::new(FactAnalysis::new(round, types));
-        let (origins, refinements, firings, log, log_space) = Default::default();
-        Self { egraph, origins, refinements, firings, log, log_space, rules, cfg }
+        let (origins, refinements, firings, log, log_space, keeps_values_apart) = Default::default();
+        Self { egraph, origins, refinements, firings, log, log_space, keeps_values_apart, rules, cfg }
     }
 
     /// Credits the nodes added since the last call.
@@ -56,6 +57,7 @@ impl<'a> Rewriter<'a> {
             return;
         }
         let Some(is_equality) = self.is_equality(&found) else { return };
+        let first_new = Id::from(self.egraph.nodes().len());
         let right = self.build(&mut found);
         self.credit(Some(rule));
         let Some(right) = right else { return };
@@ -70,7 +72,9 @@ impl<'a> Rewriter<'a> {
         }
         let entry =
             (self.log.len() < self.log_space).then(|| Application::of(&self.egraph, left, &found));
-        let is_new = if is_equality {
+        // A class that this match has made has no readers yet, so joining it joins no others.
+        let is_fresh = right >= first_new && self.egraph[right].data.constant.is_none();
+        let is_new = if is_equality && (is_fresh || !self.keeps_values_apart) {
             self.egraph.union(left, right)
         } else {
             self.refine(left, right, Some(rule))

@@ -26,11 +26,14 @@ pub struct Budget {
     pub iterations: u32,
     /// How many applications of rules are logged, for explanations.
     pub log: usize,
+    /// No two classes are ever joined: one only becomes a stand-in for the other. So each value
+    /// of the input keeps a class of its own, against which its other forms can be judged.
+    pub keeps_values_apart: bool,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { nodes: 16, steps: 2000, members: 96, iterations: 32, log: 0 }
+        Self { nodes: 16, steps: 2000, members: 96, iterations: 32, log: 0, keeps_values_apart: false }
     }
 }
 
@@ -45,7 +48,7 @@ pub fn saturate(
     budget: Budget,
 ) -> Result<Saturated, Contradiction> {
     let mut graph = Rewriter::new(rules, cfg, round, types);
-    graph.log_space = budget.log;
+    (graph.log_space, graph.keeps_values_apart) = (budget.log, budget.keeps_values_apart);
     let ids = add_function(&mut graph.egraph, function, cfg, analysis);
     graph.egraph.analysis.has_only_input = false;
     let size = LEAST_SIZE.max(ids.iter().flatten().count() as u64);

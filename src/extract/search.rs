@@ -32,13 +32,11 @@ type Steering = SmallVec<[(ClassId, u32); 8]>;
 pub trait Judge {
     /// Whether the changes since `mark` may stay.
     fn approves(&mut self, selection: &mut Selection<'_>, mark: Mark) -> bool;
-    /// Whether all moves together may stay.
-    fn confirms(&mut self, selection: &Selection<'_>) -> bool;
 }
 
 pub struct Search<'a> {
     pub selection: Selection<'a>,
-    judge: Option<Box<dyn Judge>>,
+    judge: Option<&'a mut dyn Judge>,
     work_limit: u64,
     /// When the last pass began. What has not been touched since would fail again.
     reviewed: Moment,
@@ -47,7 +45,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(selection: Selection<'a>, judge: Option<Box<dyn Judge>>) -> Self {
+    pub fn new(selection: Selection<'a>, judge: Option<&'a mut dyn Judge>) -> Self {
         let work_limit = WORK_PER_CLASS * (selection.graph.len() as u64).max(LEAST_CLASSES);
         Self {
             selection,
@@ -60,11 +58,6 @@ impl<'a> Search<'a> {
 
     pub fn has_budget(&self) -> bool {
         self.selection.work < self.work_limit
-    }
-
-    /// Whether the whole program is accurate enough, also far below each move.
-    pub fn is_accurate(&mut self) -> bool {
-        self.judge.as_mut().is_none_or(|judge| judge.confirms(&self.selection))
     }
 
     /// Gives each live class a random form, users first.

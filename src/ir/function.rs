@@ -155,7 +155,7 @@ impl Function {
     }
 
     pub fn add_use(&mut self, value: Value, at: Point, is_root: bool) -> UseId {
-        self.uses.push(Use { value, at, is_root });
+        self.uses.push(Use { value, at, is_root, keeps_bits: false });
         UseId::new(self.uses.len() - 1)
     }
 

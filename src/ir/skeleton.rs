@@ -68,6 +68,8 @@ pub struct Use {
     pub at: Point,
     /// It is an effect's operand or a branch condition, not one of a leaf's [`Leaf::inputs`].
     pub is_root: bool,
+    /// Out of the IR's sight, it reaches something that the least change would upset.
+    pub keeps_bits: bool,
 }
 
 /// How a block ends.

@@ -6,7 +6,6 @@ use super::report::Report;
 use super::rounds::{Rounds, Verdict};
 use super::stopwatch::Phase;
 use super::trace::Event;
-use crate::accuracy;
 use crate::spirv::{self, Census, Inlining, Module, Optimized, Shader, Style, Unsupported};
 
 /// Growing by some share weighs as much as costing this much of that share more.
@@ -73,11 +72,7 @@ fn improve(
     options: &Options,
     report: &mut Report,
 ) -> Result<Option<Improved>, Unsupported> {
-    let mut shader = options.timed(Phase::Prepare, || Shader::prepare(module, inlining))?;
-    let exact = options
-        .timed(Phase::Lift, || has_hash_and_calls(&shader, options))
-        .then(|| Options { float: FloatMode::Exact, ..options.clone() });
-    let options = exact.as_ref().unwrap_or(options);
+    let mut shader = options.timed(Phase::Prepare, || Shader::prepare(module, inlining, options.promises()))?;
     let mut verdict = Verdict::NoBetter;
     for index in 0..shader.function_count() {
         verdict = verdict.max(improve_function(&mut shader, index, options, report)?);
@@ -87,17 +82,6 @@ fn improve(
     }
     let words = options.timed(Phase::Emit, || shader.finish())?;
     Ok(Some(Improved { words, is_forced: verdict == Verdict::Forced }))
-}
-
-/// What feeds a hash cannot be traced through a call that stays, so nothing may be regrouped.
-fn has_hash_and_calls(shader: &Shader, options: &Options) -> bool {
-    let has_hash = |index| {
-        let lifted = shader.lift(index, &options.assumptions, false);
-        lifted.is_ok_and(|lifted| accuracy::has_hash(&lifted.function))
-    };
-    options.float == FloatMode::Module
-        && shader.has_calls()
-        && (0..shader.function_count()).any(has_hash)
 }
 
 fn improve_function(
@@ -125,7 +109,7 @@ fn improve_function(
     report.assumptions.append(&mut lifted.assumed);
     let mut rounds = Rounds::new(options, &types, &name, report);
     let before = rounds.price(&lifted.function);
-    if options.float == FloatMode::Module
+    if options.float != FloatMode::Exact && !options.promises().need_proof()
         && options.timed(Phase::Prepare, || shader.reorder_matrix_chains(index))
     {
         lifted = lift(shader).map_err(|_| Unsupported::Types)?;

@@ -2,6 +2,7 @@
 
 use super::stopwatch::{Phase, Stopwatch};
 use super::trace::{Event, Trace};
+use crate::accuracy::Promises;
 use crate::assume::Assumptions;
 use crate::cost::Target;
 use crate::rules::RuleSet;
@@ -10,11 +11,13 @@ use crate::rules::RuleSet;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FloatMode {
-    /// Whatever the shader's own decorations and execution modes allow.
+    /// Those that the module allows and that are proved to keep the picture.
     #[default]
     Module,
     /// Only those that keep every bit.
     Exact,
+    /// Whatever the module allows, except in what feeds a step or a precise operation.
+    Fast,
 }
 
 /// What to optimize for, and what may be assumed. Start from the default and set fields.
@@ -33,6 +36,8 @@ pub struct Options {
     pub effort: u8,
     /// Removes names, source text and line information from SPIR-V.
     pub strip_debug: bool,
+    /// For research: promises that the float mode would keep, and does not.
+    pub(crate) lifted: Promises,
     /// For testing: extract a random member of each class, by this seed.
     pub(crate) scramble: Option<u64>,
     /// For research: where each step is recorded.
@@ -43,6 +48,15 @@ pub struct Options {
 
 impl Options {
     pub(crate) const DEFAULT_EFFORT: u8 = 2;
+
+    pub(crate) fn promises(&self) -> Promises {
+        let kept = if self.float == FloatMode::Fast { Promises::FAST } else { Promises::ALL };
+        let lifted = std::env::var("LIFT").unwrap_or_default();
+        use crate::accuracy::Promise::*;
+        let all = [Error, Range, Steps, Cancellation, SharedError, Positions, Precise];
+        let env = lifted.bytes().fold(Promises::NONE, |set, d| set.with(all[(d - b'1') as usize]));
+        kept.without(self.lifted).without(env)
+    }
 
     pub(super) fn record(&self, event: impl FnOnce() -> Event) {
         if let Some(trace) = &self.trace {
@@ -67,6 +81,7 @@ impl Default for Options {
             rules: RuleSet::builtin(),
             effort: Self::DEFAULT_EFFORT,
             strip_debug: false,
+            lifted: Promises::NONE,
             scramble: None,
             trace: None,
             stopwatch: None,

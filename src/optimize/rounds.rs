@@ -4,7 +4,7 @@ use super::options::{FloatMode, Options};
 use super::report::Report;
 use super::stopwatch::Phase;
 use super::trace::Event;
-use crate::accuracy::Accuracy;
+use crate::accuracy::{Fence, Promise, Prover};
 use crate::cost::{Cost, INSTRUCTION, Priced, Target};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
@@ -12,20 +12,15 @@ use crate::facts::Analyzer;
 use crate::ir::{Cfg, Function, Schedule, Ty, UseId};
 use crate::reassociate::reassociate;
 use crate::{schedule, transform};
+use crate::transform::Mixes;
 
 /// Tidier code is no reason to round differently.
 const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
-/// Through how many classes the error of each move is followed. The first is quick, and
-/// nearly always enough; the second is for when the result then fails as a whole.
-const HORIZONS: [usize; 2] = [64, usize::MAX];
 /// The exact round runs again while one-way steps expose more, up to this often.
 const MAX_EXACT_ROUNDS: usize = 3;
 /// The most operations that the arms of a branch may have for it to become selects.
 const FLATTENED_OPERATIONS: usize = 6;
 const MAX_FLATTENED_DEPTH: usize = 4;
-
-/// Judging accuracy keeps up to 12 KiB of samples for each float.
-const MAX_SAMPLED_FLOATS: usize = 20_000;
 
 pub struct Rounds<'a> {
     options: &'a Options,
@@ -65,7 +60,7 @@ impl<'a> Rounds<'a> {
         let analysis = self.options.timed(Phase::Facts, || self.analyzer.latest(function));
         self.options.timed(Phase::Price, || {
             let mut function = function.clone();
-            transform::expand(&mut function);
+            transform::expand(&mut function, Mixes::All);
             Priced::new(&function, &function.cfg(), analysis, &self.options.target).total
         })
     }
@@ -116,11 +111,18 @@ impl<'a> Rounds<'a> {
     }
 
     fn rearrange_floats(&mut self, function: &mut Function) {
-        if self.options.float == FloatMode::Module && self.is_small_enough_to_sample(function) {
-            let expansions = self.step(|_| transform::expand(function));
-            self.round(function, Round::Algebra, self.options.effort);
-            self.step(|_| transform::contract(function, expansions));
+        if self.options.float == FloatMode::Exact {
+            return;
         }
+        let promises = self.options.promises();
+        let fence = self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
+        let mixes = if promises.keeps(Promise::Cancellation) { Mixes::WithExactEnds } else { Mixes::All };
+        let expansions = self.step(|_| transform::expand(function, mixes));
+        self.round(function, Round::Algebra, self.options.effort);
+        self.step(|_| {
+            transform::contract(function, expansions);
+            fence.remove(function);
+        });
     }
 
     fn saturate_exactly(&mut self, function: &mut Function) {
@@ -139,19 +141,6 @@ impl<'a> Rounds<'a> {
             }
         }
         self.report.budget_stops = self.report.budget_stops.min(budget_stops + 1);
-    }
-
-    fn is_small_enough_to_sample(&mut self, function: &Function) -> bool {
-        let live = function.live_values(&function.cfg());
-        let floats =
-            function.values().filter(|&value| live[value.index()] && function.ty(value).is_float());
-        let fits = floats.count() <= MAX_SAMPLED_FLOATS;
-        if !fits {
-            self.note(&format!(
-                "it has over {MAX_SAMPLED_FLOATS} float values, so only bit-exact rules are used"
-            ));
-        }
-        fits
     }
 
     fn note(&mut self, what: &str) {
@@ -187,28 +176,26 @@ impl<'a> Rounds<'a> {
         is_exact: bool,
         effort: u8,
     ) -> Extracted {
-        for horizon in HORIZONS {
-            let candidates = Candidates::new(function, cfg, saturated, &self.options.target);
-            let mut selection = Selection::new(candidates, function);
-            let before = selection.total();
-            let judge = || Box::new(Accuracy::new(&selection, function, horizon)) as Box<dyn Judge>;
-            let judge = (!is_exact).then(judge);
-            let mut search = Search::new(selection, judge);
-            // Inexact forms are chosen for their accuracy, so they cannot be picked blindly.
-            if let Some(seed) = self.options.scramble.filter(|_| is_exact) {
-                search.scramble(seed);
-            } else {
-                search.improve();
-                reassociate(&mut search, function, effort, is_exact);
-            }
-            if !is_exact && before - search.selection.total() < LEAST_INEXACT_GAIN {
-                break;
-            }
-            if search.is_accurate() {
-                return extract::rebuild(function, saturated, &search.selection);
-            }
+        let options = self.options;
+        let candidates = Candidates::new(function, cfg, saturated, &options.target);
+        let mut selection = Selection::new(candidates, function);
+        let before = selection.total();
+        let mut prover = (!is_exact && options.promises().need_proof())
+            .then(|| Prover::new(&selection, function, options.promises()));
+        let mut search = Search::new(selection, prover.as_mut().map(|it| it as &mut dyn Judge));
+        // Inexact forms need a proof, so they cannot be picked blindly.
+        if let Some(seed) = options.scramble.filter(|_| is_exact) {
+            search.scramble(seed);
+        } else {
+            search.improve();
+            reassociate(&mut search, function, effort, is_exact);
         }
-        Extracted::default()
+        let pays = is_exact || before - search.selection.total() >= LEAST_INEXACT_GAIN;
+        let extracted = pays.then(|| extract::rebuild(function, saturated, &search.selection));
+        if let Some(prover) = prover {
+            options.record(|| Event::Refused(prover.refusals));
+        }
+        extracted.unwrap_or_default()
     }
 
     /// Gives nothing if facts contradict each other.
@@ -220,7 +207,8 @@ impl<'a> Rounds<'a> {
             Round::Exact => (analyzer.current(function), Phase::SaturateExact),
         });
         let log = options.trace.as_ref().map_or(0, |trace| trace.log_space);
-        let budget = Budget { log, ..Budget::default() };
+        let keeps_values_apart = round == Round::Algebra && options.promises().need_proof();
+        let budget = Budget { log, keeps_values_apart, ..Budget::default() };
         let result = options.timed(phase, || {
             egraph::saturate(function, cfg, analysis, &options.rules, round, types, budget)
         });

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use crate::accuracy::Refusal;
 use crate::egraph::{ClassId, Member, Round, Saturated};
 use crate::ir::{Function, Point, Ty, Value};
 
@@ -16,6 +17,8 @@ pub enum Event {
     },
     /// With the function as the round found it.
     Saturated(Round, Function, Saturated),
+    /// The cheaper forms that the algebra round found and a promise refused.
+    Refused(BTreeMap<ClassId, Refusal>),
     /// The members that were then chosen, if applications are logged, and the result.
     Extracted(Vec<(ClassId, Ty, Member)>, Function),
     /// The steps so far made it no cheaper, and it is again as given here.

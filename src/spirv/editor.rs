@@ -48,6 +48,8 @@ pub struct Editor {
     /// Variables, loads, parameters and functions whose `RelaxedPrecision` rounds what an
     /// invariant output is made of. Preparing must not remove them.
     pub rounding_points: FxHashSet<Id>,
+    /// Positions and depths count as invariant outputs.
+    pub keeps_positions: bool,
     /// The scalar types that the module's capabilities allow arithmetic on.
     pub usable_types: Vec<Ty>,
     pub(super) shapes: FxHashMap<Id, Shape>,
@@ -85,6 +87,7 @@ impl Editor {
             member_names,
             has_volatile_memory,
             rounding_points: FxHashSet::default(),
+            keeps_positions: false,
             capabilities,
             usable_types: Vec::new(),
             shapes: FxHashMap::default(),

@@ -2,9 +2,10 @@
 //!
 //! Such an output must get the same value in every shader that computes it the
 //! same way. What extraction picks depends on the rest of the shader, so all of
-//! it is left as written.
+//! it is left as written. A depth pre-pass relies on the same without asking, so a
+//! position and a fragment's depth count as invariant unless the user gives that up.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use rspirv::spirv::{BuiltIn, Decoration, StorageClass};
 use rustc_hash::FxHashSet;
 
 use super::editor::Editor;
@@ -69,7 +70,13 @@ impl Marks {
         let target = |inst: &Inst| {
             let member = (inst.op == Op::MemberDecorate).then(|| inst.word(1));
             let kind = inst.word(1 + usize::from(member.is_some()));
-            (kind == Decoration::Invariant as u32).then_some((inst.word(0), member))
+            let is_position = || {
+                let built_in = BuiltIn::from_u32(inst.word(2 + usize::from(member.is_some())));
+                matches!(built_in, Some(BuiltIn::Position | BuiltIn::FragDepth))
+            };
+            let is_marked = kind == Decoration::Invariant as u32
+                || kind == Decoration::BuiltIn as u32 && editor.keeps_positions && is_position();
+            is_marked.then_some((inst.word(0), member))
         };
         let decorated: FxHashSet<_> = editor.module.annotations.iter().filter_map(target).collect();
         let structs = decorated.iter().filter(|(_, member)| member.is_some());

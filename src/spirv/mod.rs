@@ -16,6 +16,7 @@ mod module;
 mod origin;
 mod prepare;
 mod read;
+mod sensitive;
 mod shader;
 mod slice;
 mod spelling;

@@ -12,9 +12,11 @@ use super::lift::{Census, Lifted, Setting, lift};
 use super::modes::Modes;
 use super::prepare::{Inlining, prepare};
 use super::read::MAX_ID_BOUND;
+use super::sensitive::Sensitive;
 use super::sweep::{sweep_declarations, sweep_function};
 use super::tidy::tidy;
 use super::{Function, Id, Module, Op, invariant, matrices};
+use crate::accuracy::{Promise, Promises};
 use crate::assume::Assumptions;
 use crate::ir::{self, BlockId, Ty, Value};
 
@@ -39,29 +41,32 @@ pub struct Shader {
     editor: Editor,
     modes: Modes,
     functions: Vec<Function>,
-    /// What feeds an invariant output.
+    /// What is left as written, such as all that feeds an invariant output.
     frozen: FxHashSet<Id>,
+    sensitive: Sensitive,
 }
 
 impl Shader {
     /// Inlines calls and promotes variables.
-    pub fn prepare(module: Module, inlining: Inlining) -> Result<Self, Unsupported> {
+    pub fn prepare(module: Module, inlining: Inlining, promises: Promises) -> Result<Self, Unsupported> {
         if module.annotations.iter().any(|inst| inst.op == Op::DecorationGroup) {
             return Err(Unsupported::DecorationGroups);
         }
         let mut editor = Editor::new(module);
+        editor.keeps_positions = promises.keeps(Promise::Positions);
         let functions = prepare(&mut editor, inlining)?;
-        let (modes, frozen) =
-            (Modes::new(&editor, &functions), invariant::feeding(&editor, &functions));
-        Ok(Self { editor, modes, functions, frozen })
+        let modes = Modes::new(&editor, &functions);
+        let sensitive = match promises.keeps(Promise::Steps) {
+            true => Sensitive::new(&editor, &modes, &functions, promises.keeps(Promise::Range)),
+            false => Sensitive::default(),
+        };
+        let mut frozen = invariant::feeding(&editor, &functions);
+        frozen.extend(&sensitive.compounds);
+        Ok(Self { editor, modes, functions, frozen, sensitive })
     }
 
     pub fn function_count(&self) -> usize {
         self.functions.len()
-    }
-
-    pub fn has_calls(&self) -> bool {
-        self.functions.iter().flat_map(Function::insts).any(|inst| inst.op == Op::FunctionCall)
     }
 
     pub fn function_name(&self, index: usize) -> String {
@@ -85,8 +90,8 @@ impl Shader {
         if !function.is_editable() {
             return Err(Census::of_skipped(&self.editor, function));
         }
-        let Self { editor, modes, frozen, .. } = self;
-        Ok(lift(Setting { editor, modes, assumptions, frozen, wants_names }, function))
+        let Self { editor, modes, frozen, sensitive, .. } = self;
+        Ok(lift(Setting { editor, modes, assumptions, frozen, sensitive, wants_names }, function))
     }
 
     /// The source names of a function's values.
@@ -140,6 +145,7 @@ impl Shader {
                         editor,
                         modes,
                         frozen: &self.frozen,
+sensitive: &self.sensitive,
                         assumptions: &Assumptions::default(),
                         wants_names: false,
                     },
@@ -208,7 +214,7 @@ pub struct Named {
 
 /// Lifts the functions that remain after inlining, to look at rather than to optimize.
 pub fn lift_module(module: Module, assumptions: &Assumptions) -> Result<Vec<Named>, Unsupported> {
-    let shader = Shader::prepare(module, Inlining::Generous)?;
+    let shader = Shader::prepare(module, Inlining::Generous, Promises::NONE)?;
     let named = |index: usize| {
         let lifted = shader.lift(index, assumptions, true).ok()?;
         Some(Named {

@@ -10,12 +10,22 @@ use crate::ir::{Const, Def, Flags, Function, Node, Op, Ty, Value};
 /// The operations that were spelled out.
 pub struct Expansions(Vec<Node>);
 
-pub fn expand(function: &mut Function) -> Expansions {
+/// Which `mix` instructions are spelled out. `a + (b - a) * t` need not give `b` where `t` is 1.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mixes {
+    All,
+    WithExactEnds,
+}
+
+pub fn expand(function: &mut Function, mixes: Mixes) -> Expansions {
     let mut expanded = Vec::new();
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
         if let Some(simpler) = without_zero(function, node) {
             return Some(simpler);
+        }
+        if node.op == Op::FMix && mixes == Mixes::WithExactEnds && !has_exact_ends(function, node) {
+            return as_pick(function, node);
         }
         let known = function.value_count();
         let parts = spell_out(function, node)?;
@@ -62,6 +72,22 @@ pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
         rebuilt.insert(old, new);
         Some(new)
     });
+}
+
+fn has_exact_ends(function: &Function, mix: &Node) -> bool {
+    let [a, b] = [0, 1].map(|at| function.as_const(mix.args[at]).map(|end| end.as_float() as f32));
+    a == Some(0.0) || a.zip(b).is_some_and(|(a, b)| a + (b - a) == b)
+}
+
+/// A `mix` whose weight is 0 or 1 is one of its ends.
+fn as_pick(function: &mut Function, mix: &Node) -> Option<Value> {
+    let weight = function.as_node(mix.args[2]).filter(|it| it.op == Op::Select && mix.flags == Flags::FAST)?;
+    let end = |arm: Value| {
+        let weight = function.as_const(arm)?.as_float();
+        [0.0, 1.0].iter().position(|&end| end == weight).map(|at| mix.args[at])
+    };
+    let args = [weight.args[0], end(weight.args[1])?, end(weight.args[2])?];
+    Some(function.add(Node::new(Op::Select, mix.ty, mix.flags, &args)))
 }
 
 /// `x * 0` and `x + 0`, as they come from constant vectors and matrices. Drivers drop them first of all.

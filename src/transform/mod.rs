@@ -14,7 +14,7 @@ mod unused_bits;
 pub use bitfields::lower_bitfield_extracts;
 pub use branches::fold_branches;
 pub use decide::decide;
-pub use expand::{contract, expand};
+pub use expand::{Mixes, contract, expand};
 pub use flatten::flatten_branches;
 pub use min_max::prune_min_max;
 pub use strengthen::strengthen;

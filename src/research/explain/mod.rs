@@ -158,7 +158,7 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
                 stages[first_stage..].iter_mut().for_each(|stage| stage.changes.clear());
                 previous = function;
             }
-            Event::Finished(_) => {}
+            Event::Finished(_) | Event::Refused(_) => {}
         }
     }
     let (cost_before, cost_after) = (report.cost_before, report.cost_after);

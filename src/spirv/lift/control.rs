@@ -59,9 +59,13 @@ impl Lifter<'_> {
                 let parent = self.flow.block(parent);
                 if self.flow.cfg.is_reachable(parent) {
                     let fits = self.type_of(value) == phi.ty;
+                    let first = self.out.function.uses.len();
                     let read = fits
                         .then(|| self.read(2 * input, value, Point::end_of(parent), is_kept))
                         .flatten();
+                    if is_kept {
+                        self.note_sensitive(phi, value, first);
+                    }
                     is_complete &= read.is_some();
                     reads.extend(read);
                 }

@@ -23,6 +23,7 @@ use super::flow::Flow;
 use super::formula::Lanes;
 use super::modes::{self, Modes};
 use super::origin::{Origin, Read, Role};
+use super::sensitive::Sensitive;
 use super::{Function, Id, Inst, Op, Operand};
 use crate::assume::Assumptions;
 use crate::ir::{
@@ -48,6 +49,7 @@ pub struct Setting<'a> {
     pub assumptions: &'a Assumptions,
     /// Instructions that are left as written.
     pub frozen: &'a FxHashSet<Id>,
+    pub sensitive: &'a Sensitive,
     pub wants_names: bool,
 }
 
@@ -175,7 +177,9 @@ impl Lifter<'_> {
             let Operand::Id(id) = *operand else { continue };
             // Many operands must stay constants, but a branch needs a use.
             if self.editor.global(id).is_none() || inst.targets().next().is_some() {
+                let first = self.out.function.uses.len();
                 reads.extend(self.read(position, id, self.at, true));
+                self.note_sensitive(inst, id, first);
             }
         }
         self.trace_pointer(inst, &reads);
@@ -192,6 +196,14 @@ impl Lifter<'_> {
             });
         }
         Role::Kept(reads)
+    }
+
+    /// Marks the uses from `first` on, by which a kept instruction reads `operand`.
+    fn note_sensitive(&mut self, inst: &Inst, operand: Id, first: usize) {
+        // Nothing is known of the arithmetic that stays, so it may have a step or a pole.
+        let keeps_bits = self.setting.sensitive.keeps_bits(inst, operand)
+            || census::census_name(self.editor, inst).is_some();
+        self.out.function.uses[first..].iter_mut().for_each(|used| used.keeps_bits = keeps_bits);
     }
 
     /// Makes a leaf for each lane of `inst`'s result, if its type has lanes.
