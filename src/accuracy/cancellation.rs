@@ -17,7 +17,9 @@ pub fn cancels(case: &Case<'_>) -> bool {
         match operation.op {
             Op::FAdd => pairs.any(|(a, b)| are_opposed(case, a, b)),
             Op::FSub => pairs.any(|(a, b)| are_opposed(case, a, (b.0, -b.1))),
-            Op::FMul => pairs.any(|(a, b)| a.0.0.iter().zip(b.0.0).any(|(&a, b)| a != 0 && a == -b)),
+            Op::FMul => {
+                pairs.any(|(a, b)| a.0.0.iter().zip(b.0.0).any(|(&a, b)| a != 0 && a == -b))
+            }
             _ => false,
         }
     })
@@ -25,11 +27,14 @@ pub fn cancels(case: &Case<'_>) -> bool {
 
 /// Whether two terms of a sum hold the same value with both signs.
 fn are_opposed(case: &Case<'_>, (a, x): Term, (b, y): Term) -> bool {
-    let varying = |monomial: Monomial| monomial.factors().filter(|&(leaf, _)| case.rewrite.is_varying(leaf));
+    let varying =
+        |monomial: Monomial| monomial.factors().filter(|&(leaf, _)| case.rewrite.is_varying(leaf));
     match (a == Monomial::ONE, b == Monomial::ONE) {
         _ if (x < 0.0) == (y < 0.0) => false,
         (true, true) => (x + y).abs() <= LEAST_REMAINDER * x.abs(),
-        (false, false) => a.divides(b) || b.divides(a) || varying(a).next().is_some() && varying(a).eq(varying(b)),
+        (false, false) => {
+            a.divides(b) || b.divides(a) || varying(a).next().is_some() && varying(a).eq(varying(b))
+        }
         _ => false,
     }
 }

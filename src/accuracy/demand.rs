@@ -100,7 +100,9 @@ impl Trace<'_> {
         let reads_float = node.args.iter().any(|&arg| function.ty(arg).is_float());
         let is_precise = node.op == Fma || !node.flags.contains(Flags::CONTRACT);
         let is_kept = |promise: Promise, applies: bool| applies && promises.keeps(promise);
-        if reads_float && (is_kept(Promise::Steps, is_step(node.op)) || is_kept(Promise::Precise, is_precise)) {
+        if reads_float
+            && (is_kept(Promise::Steps, is_step(node.op)) || is_kept(Promise::Precise, is_precise))
+        {
             return self.demand(value, Demand::Bits);
         }
         if !promises.keeps(Promise::Range) {
@@ -109,7 +111,9 @@ impl Trace<'_> {
         let constant = |value: Value| function.as_const(value).map(|it| it.as_float());
         match (node.op, &node.args[..]) {
             (Pow, &[_, exponent]) if constant(exponent) == Some(2.0) => {}
-            (Pow, &[base, exponent]) if self.range(exponent).hi <= 0.0 => self.demand(base, Demand::Sign),
+            (Pow, &[base, exponent]) if self.range(exponent).hi <= 0.0 => {
+                self.demand(base, Demand::Sign)
+            }
             (Sqrt, &[x]) | (Pow, &[x, _]) => self.demand(x, Demand::Side),
             (RSqrt | FRcp | Log | Log2, &[x]) | (FDiv, &[_, x]) => self.demand(x, Demand::Sign),
             (Asin | Acos, &[x]) => {
@@ -132,7 +136,10 @@ impl Trace<'_> {
                 self.fixed[value.index()] = true;
                 self.demand_all(&node.args, Demand::Bits);
             }
-            Demand::Range if range.lo == f64::NEG_INFINITY && range.hi == f64::INFINITY && range.least == 0.0 => {}
+            Demand::Range
+                if range.lo == f64::NEG_INFINITY
+                    && range.hi == f64::INFINITY
+                    && range.least == 0.0 => {}
             Demand::Range => self.pin(value, node, |new| {
                 new.lo >= range.lo && new.hi <= range.hi && new.least >= range.least
             }),
@@ -145,19 +152,21 @@ impl Trace<'_> {
     fn keep_sign(&mut self, value: Value, node: &Node, demand: Demand) {
         use Op::*;
         let may_vanish = demand == Demand::Side;
-        let is_proved = |range: &FloatFacts| is_one_sided(range) && (may_vanish || !range.maybe_zero());
+        let is_proved =
+            |range: &FloatFacts| is_one_sided(range) && (may_vanish || !range.maybe_zero());
         match (node.op, &node.args[..]) {
             (FMul, &[a, b]) if a == b && may_vanish => {}
             (FAbs | Sqrt | Pow, _) if may_vanish => {}
             (Exp | Exp2 | Cosh, _) => {}
-            (FMul | FDiv | FNeg | FAbs | FRcp | Sqrt | RSqrt | FConvert, args) => self.demand_all(args, demand),
+            (FMul | FDiv | FNeg | FAbs | FRcp | Sqrt | RSqrt | FConvert, args) => {
+                self.demand_all(args, demand)
+            }
             (Pow, &[base, _]) => self.demand(base, demand),
             (Select, &[_, a, b]) => self.demand_all(&[a, b], demand),
             (FAdd | FSub, &[a, b]) if self.add_up(node.op, a, b) => {
-                let lenient = std::env::var_os("LENIENT").is_some();
                 let carrier = [a, b].into_iter().find(|&term| !self.range(term).maybe_zero());
                 for term in [a, b] {
-                    let is_carried = lenient && carrier.is_none() || carrier.is_some_and(|carrier| carrier != term);
+                    let is_carried = carrier.is_some_and(|carrier| carrier != term);
                     self.demand(term, if is_carried { Demand::Side } else { demand });
                 }
             }
@@ -177,7 +186,8 @@ impl Trace<'_> {
     /// Keeps an operation as written, and the range of each operand that `holds` rests on.
     fn pin(&mut self, value: Value, node: &Node, holds: impl Fn(&FloatFacts) -> bool) {
         self.fixed[value.index()] = true;
-        let mut known: SmallVec<[Facts; 4]> = node.args.iter().map(|&arg| self.analysis.everywhere(arg)).collect();
+        let mut known: SmallVec<[Facts; 4]> =
+            node.args.iter().map(|&arg| self.analysis.everywhere(arg)).collect();
         let relation = Relation::of(self.function, node);
         for (at, &arg) in node.args.iter().enumerate() {
             let ty = self.function.ty(arg);
@@ -212,7 +222,12 @@ impl Trace<'_> {
     /// dominator and its last predecessor.
     fn keep_choice(&mut self, join: BlockId) {
         let first = self.cfg.idom(join).map_or(0, |block| self.cfg.rank(block));
-        let last = self.cfg.predecessors(join).iter().map(|&block| self.cfg.rank(block)).fold(first, u32::max);
+        let last = self
+            .cfg
+            .predecessors(join)
+            .iter()
+            .map(|&block| self.cfg.rank(block))
+            .fold(first, u32::max);
         while let Some((&rank, &condition)) = self.conditions.range(first..=last).next() {
             self.conditions.remove(&rank);
             self.demand(self.function[condition].value, Demand::Bits);

@@ -16,7 +16,9 @@ use smallvec::smallvec;
 use super::extent::greatest;
 use super::ledger::Ledger;
 use super::polynomial::Polynomial;
-use super::rewrite::{Case, Def, FACTOR, Operation, Rounding, Side, is_exact_factor, is_small_whole, is_sum};
+use super::rewrite::{
+    Case, Def, FACTOR, Operation, Rounding, Side, is_exact_factor, is_small_whole, is_sum,
+};
 use crate::ir::Op;
 
 /// The relative error of one rounding.
@@ -89,7 +91,8 @@ struct Errors<'a> {
 impl<'a> Errors<'a> {
     fn of(case: &'a Case<'a>, side: Side) -> Option<Self> {
         let values = &case.values;
-        let (mut adjoints, mut feeds_sum) = (vec![Polynomial::default(); values.len()], vec![false; values.len()]);
+        let (mut adjoints, mut feeds_sum) =
+            (vec![Polynomial::default(); values.len()], vec![false; values.len()]);
         adjoints[case.root(side)] = Polynomial::constant(1.0);
         feeds_sum[case.root(side)] = case.rewrite.feeds_sum;
         for (node, &Operation { op, .. }) in case.operations(side).rev() {
@@ -107,7 +110,8 @@ impl<'a> Errors<'a> {
                 _ => {
                     let powers = [(Op::FRcp, -1.0), (Op::Sqrt, 0.5), (Op::RSqrt, -0.5)];
                     let (_, power) = powers.into_iter().find(|it| it.0 == op)?;
-                    adjoints[a].add(&adjoint.times(&values[node])?.times(&values[a].inverse()?)?, power);
+                    adjoints[a]
+                        .add(&adjoint.times(&values[node])?.times(&values[a].inverse()?)?, power);
                 }
             }
             // Signs and exact scales are no obstacle to fusing.
@@ -126,7 +130,10 @@ impl<'a> Errors<'a> {
         let mut sums = Vec::new();
         for (node, operation) in self.case.operations(Side::Old).rev() {
             let is_fusable = operation.op == Op::FMul && self.feeds_sum[node];
-            if operation.rounding == Rounding::Credited && rounds(self.case, node, operation) && !is_fusable {
+            if operation.rounding == Rounding::Credited
+                && rounds(self.case, node, operation)
+                && !is_fusable
+            {
                 let draw = ledger.grant(self.contribution(node)?, FACTOR);
                 sums.extend(is_sum(operation.op).then_some((node, operation.op, draw)));
             }
@@ -138,14 +145,21 @@ impl<'a> Errors<'a> {
     }
 
     /// Adds the terms of a credited sum, where something bounds them.
-    fn credit_terms(&self, ledger: &mut Ledger, sum: usize, op: Op, (budget, ratio): (usize, f64)) -> Option<()> {
+    fn credit_terms(
+        &self,
+        ledger: &mut Ledger,
+        sum: usize,
+        op: Op,
+        (budget, ratio): (usize, f64),
+    ) -> Option<()> {
         let args = self.case.args(sum);
         let range = |node: usize| self.case.rewrite.nodes[node].facts.float();
         let (a, b) = (range(args[0])?, range(args[1])?);
         let (lo, hi) = if op == Op::FSub { (-b.hi, -b.lo) } else { (b.lo, b.hi) };
         let is_one_signed = a.lo >= 0.0 && lo >= 0.0 || a.hi <= 0.0 && hi <= 0.0;
         // Only one of two products can be fused, and it is at most the other plus their sum.
-        let unfused = args.iter().all(|&arg| self.is_own_product(arg, sum)).then(|| ledger.open(FACTOR));
+        let unfused =
+            args.iter().all(|&arg| self.is_own_product(arg, sum)).then(|| ledger.open(FACTOR));
         for (arg, term) in args.into_iter().zip([a, b]) {
             let credit = self.adjoints[sum].times(&self.case.values[arg])?;
             let share = greatest(term) / range(sum)?.least;
@@ -162,11 +176,15 @@ impl<'a> Errors<'a> {
     /// Whether a node is a credited product that `user` alone reads.
     fn is_own_product(&self, node: usize, user: usize) -> bool {
         let case = self.case;
-        let is_shared = case.operations(Side::Old).any(|(other, _)| other != user && case.args(other).contains(&node));
+        let is_shared = case
+            .operations(Side::Old)
+            .any(|(other, _)| other != user && case.args(other).contains(&node));
         match &case.rewrite.nodes[node].def {
             _ if is_shared => false,
             Def::Leaf(leaf) => case.rewrite.leaves[*leaf].1.is_own_product,
-            Def::Apply(it) => it.op == Op::FMul && it.rounding == Rounding::Credited && rounds(case, node, it),
+            Def::Apply(it) => {
+                it.op == Op::FMul && it.rounding == Rounding::Credited && rounds(case, node, it)
+            }
             Def::Constant(_) => false,
         }
     }

@@ -27,8 +27,9 @@ impl Fence {
             let Def::Node(node) = def else { return None };
             is_removable &= !is_fenced(node);
             let has_float = node.ty.is_float() || function.ty(node.args[0]).is_float();
-            (fixed[old.index()] && has_float && node.flags.contains(Flags::FAST))
-                .then(|| function.add(Node { flags: node.flags.without(WITHDRAWN), ..node.clone() }))
+            (fixed[old.index()] && has_float && node.flags.contains(Flags::FAST)).then(|| {
+                function.add(Node { flags: node.flags.without(WITHDRAWN), ..node.clone() })
+            })
         });
         Self { is_removable }
     }

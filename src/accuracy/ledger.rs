@@ -61,12 +61,17 @@ impl Ledger {
         let system = System::reduced(&Vec::from_iter(polynomials), self.credits.len());
         charges.iter().enumerate().all(|(at, (_, times))| {
             let price = |(_, draws): &(Polynomial, Draws)| {
-                draws.iter().map(|&(budget, share)| share / self.budgets[budget].max(TOLERANCE)).sum()
+                draws
+                    .iter()
+                    .map(|&(budget, share)| share / self.budgets[budget].max(TOLERANCE))
+                    .sum()
             };
             let prices: Vec<f64> = self.credits.iter().map(price).collect();
             let Some(uses) = system.solve(prices.len() + at, &prices) else { return false };
             for ((_, draws), uses) in self.credits.iter().zip(uses) {
-                draws.iter().for_each(|&(budget, share)| self.budgets[budget] -= times * uses.abs() * share);
+                draws.iter().for_each(|&(budget, share)| {
+                    self.budgets[budget] -= times * uses.abs() * share
+                });
             }
             self.budgets.iter().all(|&left| left >= 0.0)
         })
@@ -85,17 +90,19 @@ impl System {
         let (mut monomials, mut rows) = (Vec::<Monomial>::new(), Vec::new());
         for (column, polynomial) in columns.iter().enumerate() {
             for &(monomial, value) in polynomial.terms() {
-                let row = monomials.iter().position(|&known| known == monomial).unwrap_or_else(|| {
-                    monomials.push(monomial);
-                    rows.push(vec![0.0; columns.len()]);
-                    rows.len() - 1
-                });
+                let row =
+                    monomials.iter().position(|&known| known == monomial).unwrap_or_else(|| {
+                        monomials.push(monomial);
+                        rows.push(vec![0.0; columns.len()]);
+                        rows.len() - 1
+                    });
                 rows[row][column] = value;
             }
         }
         let mut basis = Vec::new();
         for column in 0..credits {
-            let Some(found) = (basis.len()..rows.len()).find(|&row| rows[row][column] != 0.0) else {
+            let Some(found) = (basis.len()..rows.len()).find(|&row| rows[row][column] != 0.0)
+            else {
                 continue;
             };
             rows.swap(basis.len(), found);
@@ -104,7 +111,9 @@ impl System {
             pivot.iter_mut().for_each(|entry| *entry /= scale);
             for row in rows.iter_mut().filter(|row| row.get(column).is_some_and(|&it| it != 0.0)) {
                 let factor = row[column];
-                row.iter_mut().zip(&pivot).for_each(|(entry, by)| *entry = less(*entry, factor * by));
+                row.iter_mut()
+                    .zip(&pivot)
+                    .for_each(|(entry, by)| *entry = less(*entry, factor * by));
             }
             rows[basis.len()] = pivot;
             basis.push(column);
@@ -121,12 +130,17 @@ impl System {
         basic().for_each(|(credit, row)| uses[credit] = row[column]);
         for _ in 0..MAX_EXCHANGES {
             let change = |other: usize, amount: f64| {
-                let shift = |credit: usize, by: f64| prices[credit] * ((uses[credit] - by).abs() - uses[credit].abs());
-                shift(other, -amount) + basic().map(|(credit, row)| shift(credit, amount * row[other])).sum::<f64>()
+                let shift = |credit: usize, by: f64| {
+                    prices[credit] * ((uses[credit] - by).abs() - uses[credit].abs())
+                };
+                shift(other, -amount)
+                    + basic().map(|(credit, row)| shift(credit, amount * row[other])).sum::<f64>()
             };
             let mut best = (-TOLERANCE, None);
             for other in (0..prices.len()).filter(|other| !self.basis.contains(other)) {
-                for (credit, row) in basic().filter(|(credit, row)| uses[*credit] != 0.0 && row[other] != 0.0) {
+                for (credit, row) in
+                    basic().filter(|(credit, row)| uses[*credit] != 0.0 && row[other] != 0.0)
+                {
                     let amount = uses[credit] / row[other];
                     let change = change(other, amount);
                     if change < best.0 {
@@ -136,7 +150,8 @@ impl System {
             }
             let Some((other, amount)) = best.1 else { break };
             uses[other] += amount;
-            basic().for_each(|(credit, row)| uses[credit] = less(uses[credit], amount * row[other]));
+            basic()
+                .for_each(|(credit, row)| uses[credit] = less(uses[credit], amount * row[other]));
         }
         Some(uses)
     }

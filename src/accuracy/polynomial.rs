@@ -34,7 +34,10 @@ impl Monomial {
     }
 
     pub fn divides(self, other: Self) -> bool {
-        self.0.iter().zip(other.0).all(|(&a, b)| a == 0 || a.signum() == b.signum() && a.abs() <= b.abs())
+        self.0
+            .iter()
+            .zip(other.0)
+            .all(|(&a, b)| a == 0 || a.signum() == b.signum() && a.abs() <= b.abs())
     }
 }
 
@@ -90,7 +93,9 @@ impl Polynomial {
 
     fn add_term(&mut self, (monomial, value): Term) {
         match self.0.iter().position(|term| term.0 == monomial) {
-            Some(at) if (self.0[at].1 + value).abs() <= NOISE * value.abs() => _ = self.0.remove(at),
+            Some(at) if (self.0[at].1 + value).abs() <= NOISE * value.abs() => {
+                _ = self.0.remove(at)
+            }
             Some(at) => self.0[at].1 += value,
             None if value == 0.0 => {}
             None => self.0.push((monomial, value)),

@@ -56,7 +56,11 @@ impl Promises {
     }
 
     /// Fails with `promise` if it is kept and does not hold.
-    pub(super) fn require(self, promise: Promise, holds: impl FnOnce() -> bool) -> Result<(), Promise> {
+    pub(super) fn require(
+        self,
+        promise: Promise,
+        holds: impl FnOnce() -> bool,
+    ) -> Result<(), Promise> {
         if !self.keeps(promise) || holds() { Ok(()) } else { Err(promise) }
     }
 }

@@ -42,7 +42,8 @@ pub fn prove(mut rewrite: Rewrite, promises: Promises) -> Result<f64, Failure> {
     let is_wave = compare_angles(&mut rewrite);
     let is_indirect = is_wave || compare_ratios(&mut rewrite);
     let (slack, extra) = if is_wave { (SINE_SLACK, TURNS_TO_RADIANS) } else { (0.0, 0.0) };
-    let unproved = || promises.require(Promise::Error, || false).map(|()| 0.0).map_err(Failure::Breaks);
+    let unproved =
+        || promises.require(Promise::Error, || false).map(|()| 0.0).map_err(Failure::Breaks);
     let conditions = rewrite.conditions().count();
     if conditions > MAX_CONDITIONS || rewrite.nodes[rewrite.old].facts.ty() != Ty::F32 {
         return unproved();
@@ -74,7 +75,8 @@ fn difference(case: &Case<'_>) -> Option<Monomial> {
 /// Such as `x < y ? x : y` and `min(x, y)`. Nothing rounds, so equal over the reals is equal.
 fn only_picks_differently(rewrite: &Rewrite) -> bool {
     let operations = || (0..rewrite.nodes.len()).filter_map(|node| rewrite.operation(node));
-    let is_old = |node: usize| operations().any(|it| it.side == Side::Old && it.args.contains(&node));
+    let is_old =
+        |node: usize| operations().any(|it| it.side == Side::Old && it.args.contains(&node));
     operations().all(|it| only_picks(it.op)) && rewrite.leaves.iter().all(|leaf| is_old(leaf.0))
 }
 
@@ -82,7 +84,8 @@ fn only_picks_differently(rewrite: &Rewrite) -> bool {
 fn peel(rewrite: &mut Rewrite) -> [[usize; 2]; 2] {
     rewrite.feeds_sum = false;
     [rewrite.old, rewrite.new].map(|root| {
-        let outer = std::mem::replace(&mut rewrite.nodes[root].def, Def::Constant(Const::bool(false)));
+        let outer =
+            std::mem::replace(&mut rewrite.nodes[root].def, Def::Constant(Const::bool(false)));
         let Def::Apply(operation) = outer else { return [root; 2] };
         [operation.args[0], operation.args[operation.args.len() - 1]]
     })
@@ -113,7 +116,8 @@ fn compare_angles(rewrite: &mut Rewrite) -> bool {
 fn compare_ratios(rewrite: &mut Rewrite) -> bool {
     use Op::*;
     let compares_sizes = |root: usize| {
-        let is_size = |&arg: &usize| rewrite.nodes[arg].facts.float().is_some_and(|it| it.lo >= 0.0);
+        let is_size =
+            |&arg: &usize| rewrite.nodes[arg].facts.float().is_some_and(|it| it.lo >= 0.0);
         rewrite.operation(root).is_some_and(|it| it.args.iter().all(is_size))
     };
     let applies = matches!(heads(rewrite), Some((FLt, FLt) | (FLe, FLe)))

@@ -49,9 +49,18 @@ impl Prover {
         Self { promises, source: Source::new(selection, function), readers, spare, refusals }
     }
 
-    fn prove(&self, selection: &Selection<'_>, root: ClassId, fresh: &BTreeMap<ClassId, Proof>) -> Result<Proof, Promise> {
+    fn prove(
+        &self,
+        selection: &Selection<'_>,
+        root: ClassId,
+        fresh: &BTreeMap<ClassId, Proof>,
+    ) -> Result<Proof, Promise> {
         let spare = &|class: ClassId| {
-            fresh.get(&class).map(|proof| proof.0).or(self.spare.get(&class).copied()).unwrap_or(0.0)
+            fresh
+                .get(&class)
+                .map(|proof| proof.0)
+                .or(self.spare.get(&class).copied())
+                .unwrap_or(0.0)
         };
         let program = Program { selection, source: &self.source, promises: self.promises, spare };
         let mut forced = Vec::new();
@@ -60,7 +69,9 @@ impl Prover {
             let culprits = match prove(std::mem::take(&mut window.rewrite), self.promises) {
                 Ok(spare) => return Ok((spare, window.read)),
                 Err(Failure::Breaks(promise)) => return Err(promise),
-                Err(Failure::Differs(leaves)) => leaves.factors().map(|(leaf, _)| window.leaves[leaf]),
+                Err(Failure::Differs(leaves)) => {
+                    leaves.factors().map(|(leaf, _)| window.leaves[leaf])
+                }
             };
             let Some(highest) = culprits.filter(|&leaf| window.can_open(leaf)).max() else { break };
             forced.push(highest);
@@ -69,15 +80,23 @@ impl Prover {
     }
 
     /// Proves the changed classes among `pending`, and all whose proofs read one of those.
-    fn prove_all(&mut self, selection: &mut Selection<'_>, mut pending: BTreeSet<ClassId>) -> Result<(), (ClassId, Promise)> {
+    fn prove_all(
+        &mut self,
+        selection: &mut Selection<'_>,
+        mut pending: BTreeSet<ClassId>,
+    ) -> Result<(), (ClassId, Promise)> {
         let readers = |class: &ClassId| self.readers.get(class).into_iter().flatten().copied();
         pending.extend(Vec::from_iter(pending.iter().flat_map(readers)));
         let mut fresh = BTreeMap::new();
         // Operands first, since a proof may use what that of a leaf has left over.
         while let Some(root) = pending.pop_first() {
-            if self.source.get(root).is_some() && selection.is_live(root) && selection.choice(root) != 0 {
+            if self.source.get(root).is_some()
+                && selection.is_live(root)
+                && selection.choice(root) != 0
+            {
                 selection.work += WORK_PER_PROOF;
-                let proof = self.prove(selection, root, &fresh).map_err(|promise| (root, promise))?;
+                let proof =
+                    self.prove(selection, root, &fresh).map_err(|promise| (root, promise))?;
                 if self.spare.get(&root).is_some_and(|&known| proof.0 < known) {
                     pending.extend(readers(&root).filter(|&reader| reader > root));
                 }
@@ -97,11 +116,14 @@ impl Prover {
 
 impl Judge for Prover {
     fn approves(&mut self, selection: &mut Selection<'_>, mark: Mark) -> bool {
-        let mut stack: Vec<ClassId> = selection.changed_since(mark).filter(|&it| selection.is_live(it)).collect();
+        let mut stack: Vec<ClassId> =
+            selection.changed_since(mark).filter(|&it| selection.is_live(it)).collect();
         let mut moved = BTreeSet::new();
         while let Some(class) = stack.pop() {
             if moved.insert(class) {
-                stack.extend(selection.form(class).children.iter().filter(|&&it| selection.was_revived(it)));
+                stack.extend(
+                    selection.form(class).children.iter().filter(|&&it| selection.was_revived(it)),
+                );
             }
         }
         let Err((class, promise)) = self.prove_all(selection, moved) else { return true };

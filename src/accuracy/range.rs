@@ -17,7 +17,10 @@ pub fn keeps_range(case: &Case<'_>) -> bool {
 fn stays_normal(case: &Case<'_>) -> bool {
     let leaves = case.rewrite.leaves.iter().map(|leaf| leaf.0);
     let old_nodes = case.operations(Side::Old).flat_map(|(node, _)| case.args(node)).chain(leaves);
-    let old: Vec<Term> = old_nodes.chain([case.root(Side::Old)]).filter_map(|node| case.values[node].as_term()).collect();
+    let old: Vec<Term> = old_nodes
+        .chain([case.root(Side::Old)])
+        .filter_map(|node| case.values[node].as_term())
+        .collect();
     let is_safe = |&term: &Term| {
         let over = |old: &Term| extent(case, (term.0.times(old.0.inverse()), term.1 / old.1));
         let own = extent(case, term);

@@ -81,7 +81,14 @@ impl Rewrite {
         Some(self.push(Def::Leaf(self.leaves.len() - 1), facts))
     }
 
-    pub fn apply(&mut self, op: Op, args: &[usize], side: Side, rounding: Rounding, facts: Facts) -> usize {
+    pub fn apply(
+        &mut self,
+        op: Op,
+        args: &[usize],
+        side: Side,
+        rounding: Rounding,
+        facts: Facts,
+    ) -> usize {
         self.push(Def::Apply(Operation { op, args: args.into(), side, rounding }), facts)
     }
 
@@ -103,7 +110,10 @@ impl Rewrite {
 
     /// The boolean leaves.
     pub fn conditions(&self) -> impl Iterator<Item = usize> {
-        self.leaves.iter().map(|leaf| leaf.0).filter(|&node| self.nodes[node].facts.ty() == Ty::Bool)
+        self.leaves
+            .iter()
+            .map(|leaf| leaf.0)
+            .filter(|&node| self.nodes[node].facts.ty() == Ty::Bool)
     }
 }
 
@@ -126,9 +136,9 @@ impl<'a> Case<'a> {
         for (at, node) in rewrite.nodes.iter().enumerate() {
             let value = match &node.def {
                 Def::Constant(it) if it.ty == Ty::Bool => Polynomial::constant(it.bits as f64),
-                Def::Constant(it) => {
-                    Polynomial::constant(it.ty.is_float().then(|| it.as_float()).filter(|it| it.is_finite())?)
-                }
+                Def::Constant(it) => Polynomial::constant(
+                    it.ty.is_float().then(|| it.as_float()).filter(|it| it.is_finite())?,
+                ),
                 Def::Leaf(_) if node.facts.ty() == Ty::Bool => {
                     let truth = truths & 1;
                     truths >>= 1;
@@ -169,7 +179,10 @@ impl<'a> Case<'a> {
     }
 
     /// The operations of one side that this case runs, operands first.
-    pub fn operations(&self, side: Side) -> impl DoubleEndedIterator<Item = (usize, &'a Operation)> {
+    pub fn operations(
+        &self,
+        side: Side,
+    ) -> impl DoubleEndedIterator<Item = (usize, &'a Operation)> {
         let reached = (0..self.values.len()).filter(|&node| self.is_reached[node]);
         let operations = reached.filter_map(|node| Some((node, self.rewrite.operation(node)?)));
         operations.filter(move |(_, operation)| operation.side == side)

@@ -26,21 +26,12 @@ pub enum RuleAccuracy {
     FastOnly(Promise),
 }
 
-impl RuleAccuracy {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Always => "always within the bound",
-            Self::Guarded => "within it under guards",
-            Self::FastOnly(_) => "for --float fast only",
-        }
-    }
-}
-
 impl fmt::Display for RuleAccuracy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::FastOnly(promise) => write!(f, "{}: {} is not proved", self.word(), promise.name()),
-            _ => f.write_str(self.word()),
+            Self::Always => f.write_str("always within the bound"),
+            Self::Guarded => f.write_str("within the bound under guards"),
+            Self::FastOnly(promise) => write!(f, "for --float fast only ({})", promise.name()),
         }
     }
 }
@@ -77,7 +68,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(instance: &'a Instance, range: Range) -> Option<Rewrite> {
-        let [left, right] = [instance.left, instance.right].map(|root| instance.reachable_from(root));
+        let [left, right] =
+            [instance.left, instance.right].map(|root| instance.reachable_from(root));
         let is_common = left.iter().zip(right).map(|(&left, right)| left && right).collect();
         let nodes = vec![[None; 2]; left.len()];
         let mut reader = Self { instance, range, is_common, nodes, rewrite: Rewrite::default() };
@@ -95,15 +87,21 @@ impl<'a> Reader<'a> {
         let node = match &instance[id] {
             Expr::Const(constant) => self.rewrite.constant(*constant),
             Expr::Op(op, args) if !self.is_common[id.index()] => {
-                let args: SmallVec<[usize; 4]> = args.iter().map(|&arg| self.node(arg, side)).collect::<Option<_>>()?;
-                let known: SmallVec<[Facts; 4]> = args.iter().map(|&arg| self.rewrite.nodes[arg].facts).collect();
-                let facts = facts::transfer(*op, ty, Flags::FAST, &known, Relation::by_identity(&args));
-                let rounding = if side == Side::Old { Rounding::Credited } else { Rounding::Charged };
+                let args: SmallVec<[usize; 4]> =
+                    args.iter().map(|&arg| self.node(arg, side)).collect::<Option<_>>()?;
+                let known: SmallVec<[Facts; 4]> =
+                    args.iter().map(|&arg| self.rewrite.nodes[arg].facts).collect();
+                let facts =
+                    facts::transfer(*op, ty, Flags::FAST, &known, Relation::by_identity(&args));
+                let rounding =
+                    if side == Side::Old { Rounding::Credited } else { Rounding::Charged };
                 self.rewrite.apply(*op, &args, side, rounding, facts)
             }
             _ => {
-                let facts = Facts::of_bounds(ty, &Bounds { range: self.range, ..Bounds::default() });
-                let leaf = Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product: false };
+                let facts =
+                    Facts::of_bounds(ty, &Bounds { range: self.range, ..Bounds::default() });
+                let leaf =
+                    Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product: false };
                 let node = self.rewrite.leaf(leaf, facts)?;
                 self.nodes[id.index()] = [Some(node); 2];
                 node

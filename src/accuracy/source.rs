@@ -26,17 +26,25 @@ impl Source {
     /// `selection` is still the original program.
     pub fn new(selection: &Selection<'_>, function: &Function) -> Self {
         let graph = &selection.graph;
-        let count = graph.class_of.iter().flatten().map(|class| class.index() + 1).max().unwrap_or(0);
+        let count =
+            graph.class_of.iter().flatten().map(|class| class.index() + 1).max().unwrap_or(0);
         let classes = || (0..count).map(ClassId::new);
         let describe = |class: ClassId| {
             let state = selection.state(class);
-            Class { reads: state.roots + state.users.len() as u32, feeds_sum: false, extent: Extent::EMPTY }
+            Class {
+                reads: state.roots + state.users.len() as u32,
+                feeds_sum: false,
+                extent: Extent::EMPTY,
+            }
         };
         let mut source = Self(classes().map(describe).collect());
         for class in classes().rev() {
             let form = selection.form(class);
-            let is_scale = |&arg: &ClassId| graph[arg].constant.is_some_and(|it| is_exact_factor(it.as_float()));
-            let is_modifier = form.op() == Some(Op::FNeg) || form.op() == Some(Op::FMul) && form.children.iter().any(is_scale);
+            let is_scale = |&arg: &ClassId| {
+                graph[arg].constant.is_some_and(|it| is_exact_factor(it.as_float()))
+            };
+            let is_modifier = form.op() == Some(Op::FNeg)
+                || form.op() == Some(Op::FMul) && form.children.iter().any(is_scale);
             if form.op().is_some_and(is_sum) || is_modifier && source.0[class.index()].feeds_sum {
                 form.children.iter().for_each(|arg| source.0[arg.index()].feeds_sum = true);
             }
@@ -69,8 +77,12 @@ impl Source {
         match leaf.map(ir::Leaf::inputs) {
             None | Some([]) => Extent::declared(facts),
             Some(inputs) => {
-                let inputs = inputs.iter().filter_map(|&input| graph.class_of[function[input].value.index()]);
-                inputs.fold(Extent::ORDINARY, |all, input| all.union(self.0[input.index()].extent)).within(facts)
+                let inputs = inputs
+                    .iter()
+                    .filter_map(|&input| graph.class_of[function[input].value.index()]);
+                inputs
+                    .fold(Extent::ORDINARY, |all, input| all.union(self.0[input.index()].extent))
+                    .within(facts)
             }
         }
     }

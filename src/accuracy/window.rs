@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 
 use super::promise::{Promise, Promises};
-use super::rewrite::{FACTOR, Leaf, Rewrite, Rounding, Side, is_exact_factor, is_small_whole, is_sum, only_picks};
+use super::rewrite::{
+    FACTOR, Leaf, Rewrite, Rounding, Side, is_exact_factor, is_small_whole, is_sum, only_picks,
+};
 use super::source::Source;
 use crate::egraph::{ClassId, Term};
 use crate::extract::{Form, Selection};
@@ -73,8 +75,12 @@ impl<'a> Window<'a> {
 
     pub fn can_open(&self, class: ClassId) -> bool {
         let Term::Op { op, flags, .. } = self.source_form(class).term else { return false };
-        let is_known = only_picks(op) || is_sum(op) || matches!(op, Op::FMul | Op::FRcp | Op::Sqrt | Op::RSqrt);
-        is_known && flags == Flags::FAST && matches!(self.program.selection.graph[class].ty, Ty::F32 | Ty::Bool)
+        let is_known = only_picks(op)
+            || is_sum(op)
+            || matches!(op, Op::FMul | Op::FRcp | Op::Sqrt | Op::RSqrt);
+        is_known
+            && flags == Flags::FAST
+            && matches!(self.program.selection.graph[class].ty, Ty::F32 | Ty::Bool)
     }
 
     fn source_form(&self, class: ClassId) -> &'a Form {
@@ -99,7 +105,12 @@ impl<'a> Window<'a> {
             self.reached.entry(class).or_default().by_new = true;
         } else if !self.read.contains(&class) {
             (self.read.len() < MAX_OPENED).then(|| self.read.push(class))?;
-            self.program.selection.form(class).children.iter().try_for_each(|&it| self.reach_new(it))?;
+            self.program
+                .selection
+                .form(class)
+                .children
+                .iter()
+                .try_for_each(|&it| self.reach_new(it))?;
         }
         Some(())
     }
@@ -126,7 +137,9 @@ impl<'a> Window<'a> {
 
     /// A uniform's error is a steady offset in a varying result, and no excuse for noise.
     fn is_as_noisy(&self, class: ClassId) -> bool {
-        let varies = |class: ClassId| self.program.selection.graph[class].facts.uniformity > Uniformity::Uniform;
+        let varies = |class: ClassId| {
+            self.program.selection.graph[class].facts.uniformity > Uniformity::Uniform
+        };
         varies(class) || !varies(self.root) || !self.program.promises.keeps(Promise::SharedError)
     }
 
@@ -157,7 +170,9 @@ impl<'a> Window<'a> {
                 let leaf = Leaf {
                     extent: known.extent,
                     spare: if is_own { self.spare_in(class, MAX_LEAF_DEPTH) } else { 0.0 },
-                    is_own_product: is_own && self.source_form(class).op() == Some(Op::FMul) && self.rounds(class),
+                    is_own_product: is_own
+                        && self.source_form(class).op() == Some(Op::FMul)
+                        && self.rounds(class),
                 };
                 self.leaves.push(class);
                 self.rewrite.leaf(leaf, selection.graph[class].facts)?
@@ -171,7 +186,8 @@ impl<'a> Window<'a> {
 
     fn operation(&mut self, class: ClassId, form: &Form, side: Side) -> Option<usize> {
         let selection = self.program.selection;
-        let args: SmallVec<[usize; 4]> = form.children.iter().map(|&child| self.node(child, side)).collect::<Option<_>>()?;
+        let args: SmallVec<[usize; 4]> =
+            form.children.iter().map(|&child| self.node(child, side)).collect::<Option<_>>()?;
         let Term::Op { op, flags, .. } = form.term else { return args.first().copied() };
         let rounding = match side {
             Side::New => Rounding::Charged,
@@ -180,18 +196,24 @@ impl<'a> Window<'a> {
             Side::Old if self.is_private(class) && self.is_as_noisy(class) => Rounding::Credited,
             Side::Old => Rounding::Ignored,
         };
-        (flags == Flags::FAST).then(|| self.rewrite.apply(op, &args, side, rounding, selection.graph[class].facts))
+        (flags == Flags::FAST)
+            .then(|| self.rewrite.apply(op, &args, side, rounding, selection.graph[class].facts))
     }
 
     /// Whether the source's operation surely rounds.
     fn rounds(&self, class: ClassId) -> bool {
         let (graph, form) = (&self.program.selection.graph, self.source_form(class));
-        let mut constants = form.children.iter().filter_map(|&arg| Some(graph[arg].constant?.as_float()));
+        let mut constants =
+            form.children.iter().filter_map(|&arg| Some(graph[arg].constant?.as_float()));
         match form.op() {
             _ if is_small_whole(&graph[class].facts) => false,
             Some(Op::FMul) => !constants.any(is_exact_factor),
-            Some(Op::FAdd | Op::FSub) => form.children[0] != form.children[1] && !constants.any(|it| it == 0.0),
-            op => op.is_some_and(|op| op.family() == Family::Elementary || matches!(op, Op::FRcp | Op::FDiv)),
+            Some(Op::FAdd | Op::FSub) => {
+                form.children[0] != form.children[1] && !constants.any(|it| it == 0.0)
+            }
+            op => op.is_some_and(|op| {
+                op.family() == Family::Elementary || matches!(op, Op::FRcp | Op::FDiv)
+            }),
         }
     }
 
@@ -202,7 +224,8 @@ impl<'a> Window<'a> {
             return (self.program.spare)(class);
         }
         let (form, source) = (self.source_form(class), self.program.source);
-        let is_fusable = form.op() == Some(Op::FMul) && source.get(class).is_some_and(|it| it.feeds_sum);
+        let is_fusable =
+            form.op() == Some(Op::FMul) && source.get(class).is_some_and(|it| it.feeds_sum);
         let mut spare = if self.rounds(class) && !is_fusable { FACTOR - 1.0 } else { 0.0 };
         if depth > 0 && matches!(form.op(), Some(Op::FMul | Op::FNeg)) {
             for &factor in &form.children {

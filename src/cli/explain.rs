@@ -5,12 +5,16 @@ use std::path::PathBuf;
 use super::failure::{Failure, Outcome};
 use super::settings::OptimizerArguments;
 use super::terminal::Format;
+use crate::accuracy::Promise;
 use crate::files;
 use crate::research::Source;
-use crate::research::explain::{Change, Explanation, Step, explain};
+use crate::research::explain::{Change, Explanation, Kept, Refused, Step, explain};
 
 /// The most classes that are worth drawing.
 const MAX_DRAWN: usize = 300;
+
+/// The most refusals that are listed for one promise.
+const MAX_REFUSALS: usize = 5;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,6 +94,28 @@ fn text(explanation: &Explanation) -> String {
             }
         }
     }
+    text.extend(explanation.promises.iter().map(refusals));
     text.extend(explanation.notes.iter().map(|note| format!("note: {note}\n")));
     text + &format!("cost {:.2} -> {:.2}\n", explanation.cost_before, explanation.cost_after)
+}
+
+fn refusals(Kept { promise, saving, refusals }: &Kept) -> String {
+    let advice = match promise {
+        Promise::Error | Promise::Range => {
+            "a range in --assume may prove more, or --float fast lifts it"
+        }
+        Promise::Cancellation | Promise::SharedError | Promise::Positions => {
+            "--float fast lifts it"
+        }
+        Promise::Steps | Promise::Precise => "every mode keeps it",
+    };
+    let mut text = format!("refused by {}: would save {saving}; {advice}\n", promise.name());
+    for Refused { value, line, saving } in refusals.iter().take(MAX_REFUSALS) {
+        let line = line.as_ref().map(|line| format!(" at {line}")).unwrap_or_default();
+        text += &format!("  {value}{line} would save {saving}\n");
+    }
+    if refusals.len() > MAX_REFUSALS {
+        text += &format!("  and {} more\n", refusals.len() - MAX_REFUSALS);
+    }
+    text
 }

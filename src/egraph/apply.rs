@@ -32,8 +32,19 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(rules: &'a RuleSet, cfg: &'a Cfg, round: Round, types: &[Ty]) -> Self {
         let egraph = EGraph::new(FactAnalysis::new(round, types));
-        let (origins, refinements, firings, log, log_space, keeps_values_apart) = Default::default();
-        Self { egraph, origins, refinements, firings, log, log_space, keeps_values_apart, rules, cfg }
+        let (origins, refinements, firings, log, log_space, keeps_values_apart) =
+            Default::default();
+        Self {
+            egraph,
+            origins,
+            refinements,
+            firings,
+            log,
+            log_space,
+            keeps_values_apart,
+            rules,
+            cfg,
+        }
     }
 
     /// Credits the nodes added since the last call.

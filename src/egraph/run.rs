@@ -33,7 +33,14 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { nodes: 16, steps: 2000, members: 96, iterations: 32, log: 0, keeps_values_apart: false }
+        Self {
+            nodes: 16,
+            steps: 2000,
+            members: 96,
+            iterations: 32,
+            log: 0,
+            keeps_values_apart: false,
+        }
     }
 }
 

@@ -41,7 +41,9 @@ impl Optimizer {
     /// Where there is nothing to gain or to strip, the result equals the input.
     pub fn optimize_spirv(&self, words: &[u32]) -> Result<(Vec<u32>, Report), Error> {
         guarded(|| {
-            let (words, report) = module::optimize(words, &self.options)?;
+            let (options, notes) = self.options.vetted();
+            let (words, mut report) = module::optimize(words, &options)?;
+            report.notes.extend(notes);
             Ok((if self.options.strip_debug { without_debug(&words)? } else { words }, report))
         })
     }
@@ -82,7 +84,9 @@ impl Optimizer {
             .filter(|&value| live[value.index()] && function.as_node(value).is_some())
             .count() as u64;
         report.lifted = report.arithmetic;
-        let mut rounds = Rounds::new(&self.options, types, "the shader", report);
+        let (options, notes) = self.options.vetted();
+        report.notes.extend(notes);
+        let mut rounds = Rounds::new(&options, types, "the shader", report);
         let before = rounds.price(function);
         Some(rounds.run(function, before)?.schedule)
     }

@@ -72,7 +72,8 @@ fn improve(
     options: &Options,
     report: &mut Report,
 ) -> Result<Option<Improved>, Unsupported> {
-    let mut shader = options.timed(Phase::Prepare, || Shader::prepare(module, inlining, options.promises()))?;
+    let mut shader =
+        options.timed(Phase::Prepare, || Shader::prepare(module, inlining, options.promises()))?;
     let mut verdict = Verdict::NoBetter;
     for index in 0..shader.function_count() {
         verdict = verdict.max(improve_function(&mut shader, index, options, report)?);
@@ -109,7 +110,8 @@ fn improve_function(
     report.assumptions.append(&mut lifted.assumed);
     let mut rounds = Rounds::new(options, &types, &name, report);
     let before = rounds.price(&lifted.function);
-    if options.float != FloatMode::Exact && !options.promises().need_proof()
+    if options.float != FloatMode::Exact
+        && !options.promises().need_proof()
         && options.timed(Phase::Prepare, || shader.reorder_matrix_chains(index))
     {
         lifted = lift(shader).map_err(|_| Unsupported::Types)?;

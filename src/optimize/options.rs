@@ -1,8 +1,10 @@
 //! What the caller chooses.
 
+use std::borrow::Cow;
+
 use super::stopwatch::{Phase, Stopwatch};
 use super::trace::{Event, Trace};
-use crate::accuracy::Promises;
+use crate::accuracy::{Promises, RuleAccuracy, accuracy_of};
 use crate::assume::Assumptions;
 use crate::cost::Target;
 use crate::rules::RuleSet;
@@ -56,6 +58,18 @@ impl Options {
         let all = [Error, Range, Steps, Cancellation, SharedError, Positions, Precise];
         let env = lifted.bytes().fold(Promises::NONE, |set, d| set.with(all[(d - b'1') as usize]));
         kept.without(self.lifted).without(env)
+    }
+
+    /// These options without the user's rules that the float mode cannot admit, and a note on each.
+    pub(crate) fn vetted(&self) -> (Cow<'_, Self>, Vec<String>) {
+        let (mut options, mut notes) = (Cow::Borrowed(self), Vec::new());
+        for rule in self.rules.foreign_real_rules().filter(|_| self.float == FloatMode::Module) {
+            if let Some(verdict @ RuleAccuracy::FastOnly(_)) = accuracy_of(rule) {
+                notes.push(format!("rule {} is not used, since it is {verdict}", rule.name));
+                options.to_mut().rules.retain(|other| other.name != rule.name);
+            }
+        }
+        (options, notes)
     }
 
     pub(super) fn record(&self, event: impl FnOnce() -> Event) {

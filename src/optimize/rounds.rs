@@ -11,8 +11,8 @@ use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
 use crate::facts::Analyzer;
 use crate::ir::{Cfg, Function, Schedule, Ty, UseId};
 use crate::reassociate::reassociate;
-use crate::{schedule, transform};
 use crate::transform::Mixes;
+use crate::{schedule, transform};
 
 /// Tidier code is no reason to round differently.
 const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
@@ -115,8 +115,10 @@ impl<'a> Rounds<'a> {
             return;
         }
         let promises = self.options.promises();
-        let fence = self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
-        let mixes = if promises.keeps(Promise::Cancellation) { Mixes::WithExactEnds } else { Mixes::All };
+        let fence =
+            self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
+        let mixes =
+            if promises.keeps(Promise::Cancellation) { Mixes::WithExactEnds } else { Mixes::All };
         let expansions = self.step(|_| transform::expand(function, mixes));
         self.round(function, Round::Algebra, self.options.effort);
         self.step(|_| {

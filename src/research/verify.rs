@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Error, map};
+use crate::accuracy::{RuleAccuracy, accuracy_of};
 use crate::batch::Pool;
 use crate::prove::{self, Prover, Verdict};
 use crate::rules::Rule;
@@ -16,6 +17,9 @@ pub struct Entry<'a> {
     pub claim: &'static str,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// For a rule over the reals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<RuleAccuracy>,
 }
 
 #[derive(Default, Serialize)]
@@ -35,7 +39,8 @@ pub fn verify<'a>(
     for (rule, verdict) in rules.iter().zip(verdicts) {
         let claim = prove::label(rule);
         *report.totals.entry(verdict.word()).or_default().entry(claim).or_default() += 1;
-        report.rules.push(Entry { name: &rule.name, family: &rule.family, claim, verdict });
+        let (name, family, accuracy) = (&rule.name, &rule.family, accuracy_of(rule));
+        report.rules.push(Entry { name, family, claim, verdict, accuracy });
     }
     Ok(report)
 }

@@ -144,6 +144,15 @@ impl RuleSet {
         self.rules.is_empty()
     }
 
+    /// The rules over the reals that are not built in.
+    pub(crate) fn foreign_real_rules(&self) -> impl Iterator<Item = &Rule> {
+        let builtin = Self::builtin();
+        let is_foreign = move |rule: &&Arc<Rule>| {
+            rule.kind == Kind::Real && !builtin.rules.iter().any(|own| Arc::ptr_eq(own, rule))
+        };
+        self.rules.iter().filter(is_foreign).map(|rule| &**rule)
+    }
+
     pub(crate) fn rule(&self, id: RuleId) -> &Rule {
         &self.rules[id.index()]
     }

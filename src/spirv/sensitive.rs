@@ -27,7 +27,12 @@ pub struct Sensitive {
 
 impl Sensitive {
     /// What feeds an operation with a limited domain counts only if `keeps_domains`.
-    pub fn new(editor: &Editor, modes: &Modes, functions: &[Function], keeps_domains: bool) -> Self {
+    pub fn new(
+        editor: &Editor,
+        modes: &Modes,
+        functions: &[Function],
+        keeps_domains: bool,
+    ) -> Self {
         let (mut steps, mut domains) = (Vec::new(), Vec::new());
         let insts = || functions.iter().flat_map(Function::insts);
         for function in functions {
@@ -56,7 +61,8 @@ impl Sensitive {
         let stores = insts().filter(|inst| inst.op == Op::Store).map(|inst| inst.word(0));
         let pointers = stores.filter(|&pointer| is_read(dependences.root(pointer))).collect();
         let is_compound = |inst: &&Inst| {
-            feeds_step.contains(&inst.id) && Spelling::of(editor, inst).is_some_and(|it| is_compound(it.0))
+            feeds_step.contains(&inst.id)
+                && Spelling::of(editor, inst).is_some_and(|it| is_compound(it.0))
         };
         let compounds = insts().filter(is_compound).map(|inst| inst.id).collect();
         Self { compounds, feeds_step, feeds_domain, pointers }
@@ -71,7 +77,10 @@ impl Sensitive {
                 (feeds_step || self.feeds_domain.contains(&operand))
                     && (inst.op != Op::Store || self.pointers.contains(&inst.word(0)))
             }
-            _ => feeds_step && (inst.id == 0 || self.feeds_step.contains(&inst.id) || is_atomic(inst.op)),
+            _ => {
+                feeds_step
+                    && (inst.id == 0 || self.feeds_step.contains(&inst.id) || is_atomic(inst.op))
+            }
         }
     }
 }
@@ -93,13 +102,39 @@ fn is_step(spelling: Spelling) -> bool {
     match spelling {
         Spelling::Core(op) => matches!(
             op,
-            ConvertFToU | ConvertFToS | Bitcast | QuantizeToF16 | FMod | FRem | IsNan | IsInf
-                | FOrdEqual | FOrdNotEqual | FUnordEqual | FUnordNotEqual | GroupNonUniformAllEqual
+            ConvertFToU
+                | ConvertFToS
+                | Bitcast
+                | QuantizeToF16
+                | FMod
+                | FRem
+                | IsNan
+                | IsInf
+                | FOrdEqual
+                | FOrdNotEqual
+                | FUnordEqual
+                | FUnordNotEqual
+                | GroupNonUniformAllEqual
         ),
         Spelling::Extended(op) => matches!(
             op,
-            Floor | Ceil | Round | RoundEven | Trunc | Fract | Modf | ModfStruct | Frexp | FrexpStruct | Fma
-                | PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16 | UnpackDouble2x32
+            Floor
+                | Ceil
+                | Round
+                | RoundEven
+                | Trunc
+                | Fract
+                | Modf
+                | ModfStruct
+                | Frexp
+                | FrexpStruct
+                | Fma
+                | PackSnorm4x8
+                | PackUnorm4x8
+                | PackSnorm2x16
+                | PackUnorm2x16
+                | PackHalf2x16
+                | UnpackDouble2x32
         ),
     }
 }
@@ -110,7 +145,17 @@ fn has_domain(spelling: Spelling) -> bool {
         spelling,
         Spelling::Core(Op::FDiv)
             | Spelling::Extended(
-                Sqrt | InverseSqrt | Log | Log2 | Pow | Asin | Acos | Acosh | Atanh | Normalize | Refract | MatrixInverse
+                Sqrt | InverseSqrt
+                    | Log
+                    | Log2
+                    | Pow
+                    | Asin
+                    | Acos
+                    | Acosh
+                    | Atanh
+                    | Normalize
+                    | Refract
+                    | MatrixInverse
             )
     )
 }
@@ -119,7 +164,8 @@ fn is_compound(spelling: Spelling) -> bool {
     use Glsl::*;
     matches!(
         spelling,
-        Spelling::Core(Op::Dot | Op::MatrixTimesVector | Op::VectorTimesMatrix | Op::MatrixTimesMatrix)
-            | Spelling::Extended(Length | Distance | Normalize | Cross | Reflect | Refract)
+        Spelling::Core(
+            Op::Dot | Op::MatrixTimesVector | Op::VectorTimesMatrix | Op::MatrixTimesMatrix
+        ) | Spelling::Extended(Length | Distance | Normalize | Cross | Reflect | Refract)
     )
 }

@@ -48,7 +48,11 @@ pub struct Shader {
 
 impl Shader {
     /// Inlines calls and promotes variables.
-    pub fn prepare(module: Module, inlining: Inlining, promises: Promises) -> Result<Self, Unsupported> {
+    pub fn prepare(
+        module: Module,
+        inlining: Inlining,
+        promises: Promises,
+    ) -> Result<Self, Unsupported> {
         if module.annotations.iter().any(|inst| inst.op == Op::DecorationGroup) {
             return Err(Unsupported::DecorationGroups);
         }
@@ -145,7 +149,7 @@ impl Shader {
                         editor,
                         modes,
                         frozen: &self.frozen,
-sensitive: &self.sensitive,
+                        sensitive: &self.sensitive,
                         assumptions: &Assumptions::default(),
                         wants_names: false,
                     },

@@ -81,7 +81,9 @@ fn has_exact_ends(function: &Function, mix: &Node) -> bool {
 
 /// A `mix` whose weight is 0 or 1 is one of its ends.
 fn as_pick(function: &mut Function, mix: &Node) -> Option<Value> {
-    let weight = function.as_node(mix.args[2]).filter(|it| it.op == Op::Select && mix.flags == Flags::FAST)?;
+    let weight = function
+        .as_node(mix.args[2])
+        .filter(|it| it.op == Op::Select && mix.flags == Flags::FAST)?;
     let end = |arm: Value| {
         let weight = function.as_const(arm)?.as_float();
         [0.0, 1.0].iter().position(|&end| end == weight).map(|at| mix.args[at])

@@ -40,6 +40,10 @@ fn summary(report: &Verification) -> String {
     for Entry { name, family, verdict, .. } in notable {
         text += &format!("{} {name} ({family}): {verdict}\n", verdict.word());
     }
+    let mut real: Vec<_> =
+        report.rules.iter().filter_map(|e| Some((e.accuracy?, e.name))).collect();
+    real.sort_by_key(|&(accuracy, _)| accuracy);
+    text.extend(real.iter().map(|(accuracy, name)| format!("accuracy of {name}: {accuracy}\n")));
     text += &format!("{}\n", counted(report.rules.len() as u64, "rule"));
     for (status, claims) in &report.totals {
         let parts: Vec<String> = claims.iter().map(|(claim, n)| format!("{n} {claim}")).collect();

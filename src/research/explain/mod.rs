@@ -2,6 +2,7 @@
 
 mod graph;
 mod passes;
+mod refusals;
 mod rewrites;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use crate::egraph::{ClassId, Round};
 use crate::ir::{Function, Point, Value};
 use crate::optimize::{Event, Options};
 use graph::Graph;
+pub use refusals::{Kept, Refused};
 
 /// The most applications that are logged in one round.
 const LOG_SPACE: usize = 1 << 18;
@@ -24,6 +26,8 @@ pub struct Explanation {
     pub cost_before: f64,
     pub cost_after: f64,
     pub stages: Vec<Stage>,
+    /// The promises on floats that refused a cheaper form.
+    pub promises: Vec<Kept>,
     pub notes: Vec<String>,
 }
 
@@ -124,6 +128,9 @@ impl Labels {
 
 pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error> {
     let (report, events) = source.trace(options, LOG_SPACE)?;
+    let (mut refused, mut places) = (BTreeMap::new(), Vec::new());
+    // The events name rules by their place among those that ran.
+    let options = &*options.vetted().0;
     let (mut current, mut labels) = (String::new(), Labels::default());
     let (mut stages, mut previous, mut latest) = (Vec::new(), Function::default(), None);
     let mut first_stage = 0;
@@ -150,6 +157,7 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
                 let Some((round, function, saturated)) = latest.take() else { continue };
                 let (labels, target) = (labels.of(&function), options.target.clone());
                 let graph = Graph::new(labels, function, saturated, chosen, target);
+                places.extend(refusals::places(&graph, std::mem::take(&mut refused)));
                 let stage = if round == Round::Algebra { "algebra" } else { "exact" };
                 add(stage, rewrites::changes(&graph, options), Some(graph));
                 previous = result;
@@ -158,9 +166,11 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
                 stages[first_stage..].iter_mut().for_each(|stage| stage.changes.clear());
                 previous = function;
             }
-            Event::Finished(_) | Event::Refused(_) => {}
+            Event::Refused(refusals) => refused = refusals,
+            Event::Finished(_) => {}
         }
     }
     let (cost_before, cost_after) = (report.cost_before, report.cost_after);
-    Ok(Explanation { cost_before, cost_after, stages, notes: report.notes })
+    let promises = refusals::kept(source, options, cost_before - cost_after, places)?;
+    Ok(Explanation { cost_before, cost_after, stages, promises, notes: report.notes })
 }
