@@ -76,6 +76,15 @@ impl Scalar {
         1 << self.encode(f64::INFINITY).trailing_zeros()
     }
 
+    /// The most by which rounding changes a normal float, relatively.
+    pub fn unit_roundoff(self) -> f64 {
+        match self.width {
+            32 => f64::from(f32::EPSILON) / 2.0,
+            16 => f16::EPSILON.to_f64_const() / 2.0,
+            _ => f64::EPSILON / 2.0,
+        }
+    }
+
     pub fn round(self, value: f64) -> f64 {
         self.decode(self.encode(value))
     }
@@ -124,8 +133,15 @@ impl Marks {
     pub const NEGATIVE_REMAINDER: Self = Self(32);
     /// It depends on a large integer input, which is extreme once it is converted to a float.
     pub const LARGE: Self = Self(64);
+    /// Its rounding may have changed before a texture, memory or another invocation passed it on,
+    /// so no step holds it to its bits.
+    pub const DETACHED: Self = Self(4096);
+    /// It may differ between invocations.
+    pub const VARYING: Self = Self(8192);
+    /// The marks of a value that an optimizer may change.
+    pub const LOOSE: Self = Self(Self::ROUNDED.0 | Self::LAX.0 | Self::FREE.0);
     /// The marks that pass from operands to results. The others survive only moves.
-    pub const INHERITED: Self = Self(127);
+    pub const INHERITED: Self = Self(127 | Self::DETACHED.0 | Self::VARYING.0);
     /// An integer that holds the bits of a float.
     pub const FLOAT_BITS: Self = Self(128);
     /// [`Cell::precise`] is filled in.
@@ -149,6 +165,11 @@ impl Marks {
 
     pub fn inherited(self) -> Self {
         self & Self::INHERITED
+    }
+
+    /// These marks, on a value that has been passed on outside the invocation's arithmetic.
+    pub fn detached(self) -> Self {
+        self | Self::DETACHED.when(self.has(Self::LOOSE))
     }
 
     pub fn when(self, condition: bool) -> Self {
@@ -199,7 +220,8 @@ impl Bounds {
 pub struct Cell {
     /// Zero-extended. A pointer's are a byte offset, or the index of a cell if it is local.
     pub bits: u64,
-    /// What [`Self::precise`] or [`Self::bounds`] gives, as the marks say.
+    /// An integer's [`Self::bounds`], or a float's [`Self::precise`], [`Self::radius`] and
+    /// [`Self::node`], as the marks say.
     pub aside: [u64; 2],
     /// Where a pointer points, or which sampler goes with an image.
     pub place: Place,
@@ -239,6 +261,42 @@ impl Cell {
         }
     }
 
+    /// How far an optimizer that keeps the error bound may move this float.
+    pub fn radius(&self) -> f64 {
+        match self.marks.has(Marks::SHADOWED) {
+            true => f32::from_bits(self.aside[1] as u32).into(),
+            false => 0.0,
+        }
+    }
+
+    /// This shadowed float, with a radius. Without a finite one, it is free.
+    pub fn within(mut self, radius: f64) -> Self {
+        let narrow = if radius == 0.0 { 0.0 } else { (radius as f32).next_up() };
+        self.aside[1] = self.aside[1] >> 32 << 32 | u64::from(narrow.to_bits());
+        self.marks |= Marks::FREE.when(!narrow.is_finite());
+        self
+    }
+
+    /// The entry of the run's tape that made this float, or zero.
+    pub fn node(&self) -> u32 {
+        (self.aside[1] >> 32) as u32
+    }
+
+    pub fn at_node(mut self, node: u32) -> Self {
+        self.aside[1] = u64::from(node) << 32 | self.aside[1] & u64::from(u32::MAX);
+        self
+    }
+
+    /// This value where its rounding counts as no error.
+    pub fn settled(self) -> Self {
+        Self { marks: self.marks.without(Marks::LOOSE | Marks::SHADOWED), ..self }
+    }
+
+    /// This value as a step or a position sees it: all that feeds those keeps its bits.
+    pub fn held(self) -> Self {
+        if self.marks.has(Marks::DETACHED) { self } else { self.settled() }
+    }
+
     /// An undefined integer within `bounds`, of which `bits` is one.
     pub fn some_value(bits: u64, bounds: Bounds, marks: Marks) -> Self {
         let marks = marks | Marks::UNDEFINED | Marks::SOME_VALUE;
@@ -255,7 +313,13 @@ impl Cell {
     }
 }
 
-/// Whether the float tolerance covers an input of this value.
+/// Whether the tolerance of `--float fast` covers an input of this value.
 pub fn is_ordinary(value: f64) -> bool {
     value == 0.0 || (1.0 / 1024.0..=1024.0).contains(&value.abs())
+}
+
+/// Whether the error bound is promised for an input of this value.
+pub fn is_covered(ty: Scalar, value: f64) -> bool {
+    let most = if ty.width == 16 { 1024.0 } else { f64::from(1 << 24) };
+    value == 0.0 || (1.0 / most..=most).contains(&value.abs())
 }

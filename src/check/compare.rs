@@ -3,8 +3,9 @@
 use super::cell::{Bounds, Cell, Kind, Marks, Scalar};
 use super::report::{Cause, Mismatch};
 use super::run::{End, Event, Site, Trace};
+use super::settings::Tolerance;
 
-/// A float may be this far off, relatively, whatever the original's error is.
+/// Under `--float fast`, a float may be this far off, relatively, whatever the original's error is.
 const RELATIVE_ERROR: f64 = 1.0 / 65536.0;
 /// Or it may be this many times as far off as the original.
 const ERROR_FACTOR: f64 = 8.0;
@@ -24,6 +25,8 @@ pub enum Grade {
 /// The findings of one run.
 #[derive(Default)]
 pub struct Comparison {
+    /// Whether the error bound judges, so that no mismatch is a mere miss.
+    is_bounded: bool,
     pub grade: Grade,
     /// The first mismatch of that grade, if it is a miss or worse.
     pub mismatch: Option<Mismatch>,
@@ -34,10 +37,13 @@ pub struct Comparison {
     /// Rounding changed a decision, in the original or between the two.
     pub diverged: bool,
     pub has_new_special: bool,
+    /// A float agreed without having the same value.
+    pub has_moved: bool,
 }
 
-pub fn compare(old: &Trace, new: &Trace) -> Comparison {
-    let mut comparison = Comparison { diverged: old.incidents.close_call, ..Default::default() };
+pub fn compare(old: &Trace, new: &Trace, tolerance: Tolerance) -> Comparison {
+    let (is_bounded, diverged) = (tolerance == Tolerance::Module, old.incidents.close_call);
+    let mut comparison = Comparison { is_bounded, diverged, ..Default::default() };
     comparison.traces(old, new);
     comparison
 }
@@ -66,6 +72,7 @@ fn deed(trace: &Trace, at: usize) -> String {
 
 impl Comparison {
     fn note(&mut self, grade: Grade, mismatch: impl FnOnce() -> Mismatch) {
+        let grade = if self.is_bounded && grade == Grade::Miss { Grade::Wrong } else { grade };
         if grade > self.grade {
             self.grade = grade;
             self.mismatch = (grade >= Grade::Miss).then(mismatch);
@@ -139,6 +146,7 @@ impl Comparison {
             (Grade::Agrees, Cause::Value)
         };
         self.agreed += u64::from(grade == Grade::Agrees);
+        let is_bounded = self.is_bounded;
         self.note(grade, || {
             let (cause, shown) = if is_undefined {
                 (Cause::Undefined, "undefined".into())
@@ -149,6 +157,8 @@ impl Comparison {
             let precise = has_precise.then(|| format!("{:?}", old.precise(ty)));
             Mismatch {
                 precise,
+                allowed: (is_bounded && cause == Cause::Tolerance)
+                    .then(|| format!("{:.1e}", old.radius())),
                 ..Mismatch::new(cause, event.site.to_string(), ty.show(old.bits), shown)
             }
         });
@@ -185,6 +195,7 @@ impl Comparison {
             _ if !marks.has(Marks::ROUNDED | Marks::LAX) => grade_by(marks),
             _ if before == after => Grade::Agrees,
             _ if marks.has(Marks::EXTREME) || !before.is_finite() => Grade::Excused,
+            _ if self.is_bounded => return self.bounded([before, after], old.radius(), marks),
             // Past a NaN anything is allowed, but shaders rely on `max` and the like to stop it.
             _ if marks.has(Marks::FREE) && !(new.is_some() && after.is_nan()) => Grade::Excused,
             _ if !after.is_finite() && !precise.is_finite() => Grade::Excused,
@@ -207,5 +218,24 @@ impl Comparison {
             }
         };
         (grade, Cause::Value)
+    }
+
+    /// Judges two floats that differ, of which the first is finite.
+    fn bounded(&mut self, [before, after]: [f64; 2], radius: f64, marks: Marks) -> (Grade, Cause) {
+        let distance = (after - before).abs();
+        if marks.has(Marks::FREE) {
+            return (Grade::Excused, Cause::Value);
+        }
+        if distance <= radius {
+            self.has_moved = true;
+            return (Grade::Agrees, Cause::Value);
+        }
+        self.has_new_special |= !after.is_finite();
+        let cause = match after.is_finite() {
+            false => Cause::NotFinite,
+            true if radius > 0.0 => Cause::Tolerance,
+            true => Cause::Value,
+        };
+        (Grade::Wrong, cause)
     }
 }

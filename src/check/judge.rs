@@ -7,18 +7,22 @@ use super::cell::Kind;
 use super::compare::{Grade, compare};
 use super::decode::{Request, Unsupported, decode, limits};
 use super::explore::Example;
+use super::hunt::hunt;
 use super::inputs::{Hints, Inputs, Recipe};
 use super::limits::Limits;
+use super::noise::find_noise;
 use super::program::Program;
 use super::progress::{Progress, evidence_of_excess};
 use super::random::mix;
 use super::report::{Cause, Difference, Input, Mismatch, Runs};
-use super::run::{End, Machine};
-use super::settings::Settings;
+use super::run::{End, Machine, Tracking};
+use super::settings::{Settings, Tolerance};
 use crate::spirv::{Inst, Module, Op};
 
 /// How many runs share one choice of specialization constants.
 const BATCH: u64 = 8;
+/// Of this many hunting runs, the first has new inputs, and each other steers the one before.
+const CHAIN: u64 = 4;
 /// A doubtful share of misses is sampled up to this many times as long.
 const PATIENCE: u64 = 16;
 /// The steps that a run may take at first, at most, and on average.
@@ -87,7 +91,7 @@ impl Judge<'_> {
             module: self.modules[side],
             entry: self.entries[side],
             specialization,
-            tracks_latitude: side == 0 && !self.settings.is_exact,
+            tracks_latitude: side == 0 && self.settings.float != Tolerance::Exact,
             original: self.modules[0],
         }
     }
@@ -95,7 +99,15 @@ impl Judge<'_> {
     fn decode(&self, seed: Option<u64>) -> Result<Pair, (&'static str, Unsupported)> {
         let side = |side| decode(self.request(side, seed)).map_err(|cause| (SIDES[side], cause));
         let programs = [side(0)?, side(1)?];
-        Ok(Pair { machines: programs.each_ref().map(Machine::new), programs })
+        let mut machines = programs.each_ref().map(Machine::new);
+        if self.hunts() {
+            machines[0].tracker.tracking = Tracking::Bound;
+        }
+        Ok(Pair { machines, programs })
+    }
+
+    fn hunts(&self) -> bool {
+        self.settings.float == Tolerance::Module
     }
 
     /// Some values make no program, such as one with a huge array.
@@ -120,12 +132,20 @@ impl Judge<'_> {
             let mut specialized = specialization.and_then(|seed| self.specialized(seed, limits));
             let pair = specialized.as_mut().unwrap_or(default);
             let first = progress.runs.total;
-            let end = if first < wanted { wanted.min(first + BATCH) } else { first + BATCH };
-            for run in first..end {
-                let recipe = match parent {
+            let last = first + if self.hunts() { 2 * BATCH } else { BATCH };
+            let mut recipe = Recipe::fresh(self.settings.seed, first);
+            for run in first..if first < wanted { wanted.min(last) } else { last } {
+                let tape = &pair.machines[0].tracker.tape;
+                let (seed, is_hunt) = (self.settings.seed, run >= first + BATCH && tape.last() > 0);
+                let is_steered = is_hunt && !run.is_multiple_of(CHAIN);
+                let steered = is_steered.then(|| hunt(recipe, tape, mix(seed, run))).flatten();
+                recipe = steered.unwrap_or_else(|| match parent {
                     Some(parent) => parent.recipe.varied(run),
-                    None => Recipe::fresh(self.settings.seed, run),
-                };
+                    None if is_hunt => {
+                        Recipe::harsh(seed, run, batch * BATCH / CHAIN + run % BATCH / CHAIN)
+                    }
+                    None => Recipe::fresh(seed, run),
+                });
                 let wrong = self.once(pair, limits, Example { recipe, specialization }, progress);
                 if wrong.is_some() {
                     return wrong;
@@ -139,7 +159,7 @@ impl Judge<'_> {
             if evidence > needed && progress.first_miss.is_some() {
                 return progress.first_miss.take();
             }
-            let is_thin = judged * 16 < wanted || batch == 0 && wanted > BATCH;
+            let is_thin = judged * 16 < wanted || batch == 0 && wanted > total;
             if is_last || effort >= 1 && evidence == 0.0 && !(is_thin && effort < PATIENCE / 2) {
                 break;
             }
@@ -163,8 +183,16 @@ impl Judge<'_> {
         let [old, new] = &mut pair.machines;
         old.run(&pair.programs[0], &inputs, limit);
         let slack = if old.trace.end == End::Finished { 32 } else { 1 };
-        new.run(&pair.programs[1], &inputs, slack * old.trace.steps + 2 * lengths[1] + FIRST_STEPS);
-        let mut comparison = compare(&old.trace, &new.trace);
+        let new_limit = slack * old.trace.steps + 2 * lengths[1] + FIRST_STEPS;
+        new.run(&pair.programs[1], &inputs, new_limit);
+        let mut comparison = compare(&old.trace, &new.trace, self.settings.float);
+        if comparison.grade < Grade::Wrong
+            && comparison.has_moved
+            && old.trace.incidents.uniform_cancellation
+            && let Some(noise) = find_noise(&pair.programs, &inputs, [limit, new_limit], &old.trace)
+        {
+            (comparison.grade, comparison.mismatch) = (Grade::Wrong, Some(noise));
+        }
         if size != new_size {
             let [old, new] = [size, new_size].map(|size| format!("{size:?}"));
             comparison.grade = Grade::Wrong;

@@ -91,6 +91,10 @@ fn confine_float(bounds: &Bounds, ty: Scalar, cell: Cell, random: u64) -> Cell {
     if !is_inside(value) {
         value = if bounds.integral { low.ceil() } else { low };
     }
+    // A texel that may move across a bound may be replaced on one side only.
+    let (before, radius) = (ty.decode(cell.bits), cell.radius());
+    let is_close = bounds.integral || [low, high].iter().any(|end| (end - before).abs() <= radius);
+    let cell = Cell { marks: cell.marks | Marks::FREE.when(radius > 0.0 && is_close), ..cell };
     if ty.encode(value) == cell.bits {
         return cell;
     }

@@ -7,9 +7,11 @@ mod cell;
 mod compare;
 mod decode;
 mod explore;
+mod hunt;
 mod inputs;
 mod judge;
 mod limits;
+mod noise;
 mod place;
 mod program;
 mod progress;
@@ -23,7 +25,7 @@ mod tests;
 use self::inputs::Hints;
 use self::judge::{Finding, Judge, Tally};
 pub use self::report::{Cause, Difference, Errors, Mismatch, Report, Verdict};
-pub use self::settings::{DEFAULT_RUNS, Settings};
+pub use self::settings::{DEFAULT_RUNS, Settings, Tolerance};
 use crate::spirv::{Inst, Module};
 
 /// Judges each entry point of `old` against its namesake in `new`.

@@ -2,8 +2,10 @@
 //!
 //! Shaders do not recurse, so every value and local variable has fixed cells.
 
+use rspirv::spirv::BuiltIn;
+
 use super::cell::{Cell, Marks, Scalar};
-use super::place::Address;
+use super::place::{Address, Region};
 use crate::spirv::{Glsl, Op};
 
 /// The index of a cell.
@@ -34,6 +36,14 @@ pub struct Output {
     pub register: Register,
     pub ty: Scalar,
     pub is_invariant: bool,
+}
+
+impl Output {
+    /// Whether it decides depth, which two passes must agree on.
+    pub fn is_position(&self) -> bool {
+        let is = |name| self.address.place.region() == Region::BuiltIn(name as u32);
+        is(BuiltIn::Position) || is(BuiltIn::FragDepth)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +108,17 @@ pub struct Lanes {
     pub operands: [Span; 4],
     /// The marks that this operation adds to its results.
     pub latitude: Marks,
+    pub hold: Hold,
+}
+
+/// What an operation holds to its bits under `--float module`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hold {
+    Nothing,
+    /// It is a step, such as `floor` or `==`.
+    Operands,
+    /// It is precise or fused, so its result is held as well.
+    Everything,
 }
 
 /// A scalar of a value in outside memory.
@@ -122,6 +143,8 @@ pub struct Access {
     pub value: Register,
     pub fields: Box<[Field]>,
     pub sharing: Sharing,
+    /// Whether all invocations find the same at one address.
+    pub is_uniform: bool,
 }
 
 pub struct Atomic {
@@ -183,9 +206,10 @@ pub enum Step {
     Store(Access),
     Atomic(Box<Atomic>),
     Opaque(Box<Opaque>),
-    /// A subgroup operation, with the operands other than its value. Later steps give its result.
+    /// A subgroup operation, with its value and its other operands. Later steps give its result.
     Exchange {
         signature: u64,
+        value: Span,
         lanes: Box<[Register]>,
     },
     /// Makes these cells undefined if the shuffle that filled them named an inactive lane.

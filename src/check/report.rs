@@ -23,6 +23,7 @@ pub enum Cause {
     Effects,
     Interface,
     Unbounded,
+    Noise,
 }
 
 impl Cause {
@@ -30,6 +31,7 @@ impl Cause {
         match self {
             Self::Value => "a value differs",
             Self::Tolerance => "a float is outside the tolerance",
+            Self::Noise => "a steady error became noise that differs between invocations",
             Self::NotFinite => "there is a new NaN or infinity",
             Self::Undefined => "a defined value became undefined",
             Self::UndefinedBehaviour => "there is new undefined behaviour",
@@ -49,11 +51,13 @@ pub struct Mismatch {
     pub new: String,
     /// The original's result in double precision.
     pub precise: Option<String>,
+    /// The most by which the original's error bound lets the result be off.
+    pub allowed: Option<String>,
 }
 
 impl Mismatch {
     pub fn new(cause: Cause, place: String, old: String, new: String) -> Self {
-        Self { cause, place, old, new, precise: None }
+        Self { cause, place, old, new, precise: None, allowed: None }
     }
 }
 

@@ -4,10 +4,21 @@ use crate::assume::Assumptions;
 
 pub const DEFAULT_RUNS: u32 = 500;
 
+/// How closely floats must agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tolerance {
+    /// Within the original's error bound in every run, and bit for bit at positions and steps
+    Module,
+    /// Bit for bit
+    Exact,
+    /// Closely in 99% of ordinary runs, where the module allows rearranging
+    Fast,
+}
+
 #[derive(Clone)]
 pub struct Settings {
-    /// Whether floats must match bit for bit, whatever the module allows.
-    pub is_exact: bool,
+    pub float: Tolerance,
     /// At least one. Slow shaders get fewer runs, and doubtful ones more.
     pub runs: u32,
     pub seed: u64,
@@ -17,6 +28,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { is_exact: false, runs: DEFAULT_RUNS, seed: 0, assumptions: Assumptions::default() }
+        Self {
+            float: Tolerance::Module,
+            runs: DEFAULT_RUNS,
+            seed: 0,
+            assumptions: Assumptions::default(),
+        }
     }
 }

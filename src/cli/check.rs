@@ -10,7 +10,7 @@ use super::settings::WgslArguments;
 use super::terminal::{self, Threads, counted};
 use super::{report, settings};
 use crate::batch::{self, Pair};
-use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Verdict};
+use crate::check::{self, Difference, Errors, Mismatch, Report, Settings, Tolerance, Verdict};
 use crate::files;
 
 const INPUTS_SHOWN: usize = 24;
@@ -30,8 +30,8 @@ pub struct Arguments {
     #[command(flatten)]
     sides: Sides,
     /// How closely floats must agree
-    #[arg(long, value_enum, value_name = "MODE", default_value_t = Floats::Module)]
-    float: Floats,
+    #[arg(long, value_enum, value_name = "MODE", default_value_t = Tolerance::Module)]
+    float: Tolerance,
     /// Runs for each entry point. Slow shaders get fewer, and doubtful ones more
     #[arg(long, value_name = "N", default_value_t = check::DEFAULT_RUNS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -78,15 +78,6 @@ impl Sides {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Floats {
-    /// Within the tolerance, where the module allows rearranging
-    Module,
-    /// Bit for bit
-    Exact,
-}
-
 #[derive(Serialize)]
 struct Shader {
     name: String,
@@ -102,7 +93,7 @@ struct Unread {
 
 #[derive(Serialize)]
 struct Results {
-    float: Floats,
+    float: Tolerance,
     seed: u64,
     shaders: Vec<Shader>,
     failed: Vec<Unread>,
@@ -120,7 +111,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { sides, float, runs, seed, assume, json, threads, wgsl } = arguments;
     let assumptions = settings::assumptions(assume.as_deref())?;
     let ((pairs, skipped), wgsl) = (sides.pairs("check", |_| true)?, wgsl.options());
-    let settings = Settings { is_exact: float == Floats::Exact, runs, seed, assumptions };
+    let settings = Settings { float, runs, seed, assumptions };
     let reports = threads.run(false, |pool| {
         pool.map(
             &pairs,
@@ -217,10 +208,11 @@ fn shader(Shader { name, report }: &Shader) -> String {
 }
 
 fn evidence(Difference { mismatch, entry_point, run, inputs }: &Difference) -> String {
-    let Mismatch { place, old, new, precise, .. } = mismatch;
+    let Mismatch { place, old, new, precise, allowed, .. } = mismatch;
     let mut text =
         format!("  {place}, in run {run} of {entry_point}\n    old: {old}\n    new: {new}\n");
     text.extend(precise.iter().map(|precise| format!("    in double precision: {precise}\n")));
+    text.extend(allowed.iter().map(|allowed| format!("    rounding explains: {allowed}\n")));
     if !inputs.is_empty() {
         text += "  inputs\n";
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Plan, Rule, RuleId, template};
+use super::{Kind, Plan, Rule, RuleId, template};
 use crate::files::{self, FileError};
 use crate::ir::{Op, Ty};
 use crate::sexp::{self, TextError};

@@ -38,6 +38,10 @@ impl Pair {
         Self::new("a.frag", FRAGMENT, [old, new])
     }
 
+    fn colours(old: &str, new: &str) -> Self {
+        Self::fragment(&format!("colour = {old};"), &format!("colour = {new};"))
+    }
+
     fn compute(old: &str, new: &str) -> Self {
         Self::new("a.comp", COMPUTE, [old, new])
     }
@@ -81,6 +85,105 @@ fn rounding_is_tolerated_unless_floats_must_be_exact() {
 }
 
 #[test]
+fn fast_floats_need_only_be_close_on_ordinary_inputs() {
+    for (old, new, expected) in [
+        ("v * 3.0", "v * 3.00001", ["tolerance", "same"]),
+        ("v * 3.0", "v * 3.0001", ["tolerance", "tolerance"]),
+        ("vec4((v.x - v.y) * 0.18)", "vec4(v.x * 0.18 - v.y * 0.18)", ["tolerance", "same"]),
+    ] {
+        let pair = Pair::colours(old, new);
+        assert_eq!([pair.finding(&[]), pair.finding(&["--float", "fast"])], expected, "{new}");
+    }
+}
+
+/// Beside each source lies what an optimizer made of it that only sampled its error.
+#[test]
+fn inaccurate_results_are_refused_with_their_inputs() {
+    for (name, causes) in [
+        ("additive-mask.comp", &["value"][..]),
+        ("centre-before-scale.comp", &["tolerance"]),
+        ("epsilon-after-complement.comp", &["tolerance"]),
+        ("fract-blend.frag", &["tolerance", "value"]),
+        ("guarded-lengths-multiplied.comp", &["not-finite"]),
+        ("model-view-far-origin.comp", &["noise"]),
+        ("precise-builtins.comp", &["value"]),
+        ("softmax-scaled-before-shift.comp", &["tolerance"]),
+        ("two-float-opaque-one.comp", &["tolerance"]),
+        ("two-part-reduction.comp", &["value"]),
+    ] {
+        let (pair, source) = (Pair(Scratch::new()), repository("tests/inaccurate").join(name));
+        pair.0.compile_file(&source, "old.spv");
+        pair.0.write("new.spv", std::fs::read(format!("{}.spv", source.display())).unwrap());
+        let found = pair.report(&[])["difference"].take();
+        assert!(causes.iter().any(|&cause| found["cause"] == cause), "{name}: {found}");
+        assert!(found["inputs"][0]["value"].is_string(), "{name}: {found}");
+    }
+}
+
+#[test]
+fn forms_that_keep_the_error_bound_are_the_same() {
+    for (old, new) in [
+        ("v * v.x + v.yzwx * v.x", "(v + v.yzwx) * v.x"),
+        ("(v * v.x + v.yzwx * v.y) + v.z", "v * v.x + (v.yzwx * v.y + v.z)"),
+        ("(v - v.x) / v.y / v.z", "(v - v.x) * (1.0 / (v.y * v.z))"),
+        ("vec4(dot(v, v.yzwx))", "vec4((v.w * v.x + v.z * v.w) + (v.x + v.z) * v.y)"),
+        ("mix(v, v.yzwx, v.x) * 0.3 * v.y", "(v + (v.yzwx - v) * v.x) * (0.3 * v.y)"),
+        ("normalize(v) * v.x", "v * (v.x / length(v))"),
+        ("exp((v - v.x) * 0.7)", "exp2((v - v.x) * (0.7 * 1.44269504))"),
+        ("exp(v) * exp(v.x)", "exp(v + v.x)"),
+        ("log(v * 0.3) * 5.0", "log2(v * 0.3) * (5.0 * 0.69314718)"),
+        ("pow(1.0 - v, vec4(3.0))", "(1.0 - v) * (1.0 - v) * (1.0 - v)"),
+        ("sin(v * 1.7 * v.x) - v.y", "sin(v * (1.7 * v.x)) - v.y"),
+        ("max(v * 0.3, v.x * 0.3) * v.y - v.z", "max(v, v.x) * (0.3 * v.y) - v.z"),
+        ("step(v.x, v * 0.3 * v.y)", "step(v.x, v * (0.3 * v.y))"),
+        ("sqrt(v * 0.3 * v.y - v.x)", "sqrt(v * (0.3 * v.y) - v.x)"),
+        ("length(v) < 0.7 ? v : -v", "dot(v, v) < 0.49 ? v : -v"),
+        ("smoothstep(0.1, 0.7, v * 0.3 * v.y)", "smoothstep(0.1, 0.7, v * (0.3 * v.y))"),
+        ("floor(v * 7.0) * 0.3 * v.x", "floor(v * 7.0) * (0.3 * v.x)"),
+        (
+            "floor(9.0 * texture(image, v.xy * 0.3 * v.z))",
+            "floor(9.0 * texture(image, v.xy * (0.3 * v.z)))",
+        ),
+        (
+            "v * (params.gain * 0.3 * params.weights[0] - params.weights[1]) + v.x",
+            "v * (params.gain * (0.3 * params.weights[0]) - params.weights[1]) + v.x",
+        ),
+    ] {
+        let report = Pair::colours(old, new).report(&["--runs", "3000"]);
+        assert_eq!(report["verdict"], "same", "{old} against {new}: {report}");
+    }
+}
+
+#[test]
+fn what_feeds_a_step_or_a_position_keeps_its_bits() {
+    let sides = |body: &str| ["v.x * 0.3 * v.y", "v.x * (0.3 * v.y)"].map(|x| body.replace('X', x));
+    for body in [
+        "colour = vec4(floor(X));",
+        "colour = vec4(int(X));",
+        "colour = vec4(mod(X, v.z));",
+        "colour = vec4(X == v.z);",
+        "colour = vec4(floatBitsToUint(X) & 1u);",
+        "colour = vec4(fma(X, v.z, v.w));",
+        "float kept[2] = float[](X, v.z); colour = vec4(round(kept[n.x & 1]));",
+        "colour = vec4(floor(mix(v.z, v.z + 2.0, X < v.w)));",
+        "colour = v; gl_FragDepth = X;",
+    ] {
+        let [old, new] = sides(body);
+        assert_ne!(Pair::fragment(&old, &new).finding(&[]), "same", "{body}");
+    }
+    let [old, new] = sides("gl_Position = vec4(X);");
+    let pair = Pair::new("a.vert", "#version 460\nlayout(location = 0) in vec4 v;\n", [&old, &new]);
+    assert_eq!([pair.finding(&[]), pair.finding(&["--float", "fast"])], ["value", "same"]);
+}
+
+#[test]
+fn a_term_that_cancels_altogether_must_stay() {
+    for old in ["(v + 12582912.0) - 12582912.0", "(v + v.yzwx) - v.yzwx"] {
+        assert_eq!(Pair::colours(old, "v").finding(&[]), "value", "{old}");
+    }
+}
+
+#[test]
 fn precise_floats_are_held_to_their_bits() {
     let sum = |text| format!("precise float sum = {text}; colour = vec4(sum);");
     let pair = Pair::fragment(&sum("(v.x + v.y) + v.z"), &sum("v.x + (v.y + v.z)"));
@@ -91,7 +194,6 @@ fn precise_floats_are_held_to_their_bits() {
 fn fragment_shaders_differ_for_the_right_cause() {
     for (old, new, expected) in [
         ("colour = v * 3.0;", "colour = v * 3.0001;", "tolerance"),
-        ("colour = v * 3.0;", "colour = v * 3.00001;", "same"),
         (
             "colour = v + params.gain;",
             "colour = (v * 1e37 + params.gain * 1e37) * 1e-37;",

@@ -1,13 +1,13 @@
 //! Arithmetic, as steps that work lane by lane. Every step of a formula rounds.
 
-use rspirv::spirv::GroupOperation;
+use rspirv::spirv::{Decoration, GroupOperation};
 
 use super::decoder::Decoder;
-use super::modes::latitude_used_by;
+use super::modes::{hold_of, latitude_used_by};
 use super::types::Shape;
 use super::unsupported::Decoded;
 use crate::check::cell::{Kind, Scalar};
-use crate::check::program::{Lanes, Operation, Span, Step, is_between};
+use crate::check::program::{Hold, Lanes, Operation, Span, Step, is_between};
 use crate::check::random::mix;
 use crate::check::run::is_lanewise;
 use crate::spirv::{Id, Inst, Op};
@@ -28,6 +28,7 @@ impl Decoder<'_> {
             return Ok(false);
         }
         self.latitude = self.latitude_for(inst, operands[0].ty, result.ty);
+        self.is_precise = self.types.decorations.has(inst.id, None, Decoration::NoContraction);
         let value = match glsl {
             Some(op) => self.extended(inst, op, result, &operands)?,
             None => self.core(inst, result, &operands)?,
@@ -52,7 +53,8 @@ impl Decoder<'_> {
         self.require(operands.iter().all(|span| span.count == 1 || span.count == result.count))?;
         let operands = std::array::from_fn(|at| operands[at.min(operands.len() - 1)]);
         let latitude = self.latitude & latitude_used_by(operation);
-        self.emit(Step::Lanes(Lanes { operation, result, operands, latitude }));
+        let hold = if self.is_precise { Hold::Everything } else { hold_of(operation) };
+        self.emit(Step::Lanes(Lanes { operation, result, operands, latitude, hold }));
         Ok(result)
     }
 
@@ -175,7 +177,7 @@ impl Decoder<'_> {
         let is_reduction = within(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor);
         let kind = if is_reduction { inst.word(1) } else { 0 };
         let lanes = lanes.iter().map(|lane| lane.start).collect();
-        self.emit(Step::Exchange { signature: mix(inst.op as u64, kind.into()), lanes });
+        self.emit(Step::Exchange { signature: mix(inst.op as u64, kind.into()), value, lanes });
         if within(Op::GroupNonUniformShuffle, Op::GroupNonUniformShuffleDown) {
             self.copy(result, value)?;
             self.emit(Step::Shuffled(result));

@@ -46,6 +46,7 @@ pub(super) struct Decoder<'a> {
     /// The opcode and the latitude of the instruction at hand.
     pub(super) op: Op,
     pub(super) latitude: Marks,
+    pub(super) is_precise: bool,
     /// The cells so far, and the scalars listed for loads, stores and opaque instructions.
     reserved: usize,
 }
@@ -71,6 +72,7 @@ impl<'a> Decoder<'a> {
             slots: FxHashMap::default(),
             op: Op::Nop,
             latitude: Marks::NONE,
+            is_precise: false,
             reserved: 0,
         }
     }

@@ -113,6 +113,8 @@ impl Decoder<'_> {
             layout.sharing = Sharing::Invocations;
         }
         layout.sharing = layout.sharing.max(decorations.sharing(inst.id, None));
+        layout.is_uniform = matches!(region, Region::Uniform { .. } | Region::PushConstants)
+            || decorations.has(inst.id, None, Decoration::NonWritable);
         self.fix_pointer(inst, Cell { place: Place::of(region), ..Cell::new(0) })?;
         self.values.entry(inst.id).and_modify(|value| value.layout = Some(layout));
         Ok(())

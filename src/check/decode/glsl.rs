@@ -1,7 +1,5 @@
 //! The instructions of `GLSL.std.450` that are formulas of others.
 
-use rspirv::spirv::Decoration;
-
 use super::decoder::Decoder;
 use super::unsupported::Decoded;
 use crate::check::cell::{Cell, Kind, Scalar};
@@ -24,9 +22,8 @@ impl Decoder<'_> {
         use Glsl::*;
         let narrow = |count: u32| Scalar::new(Kind::Unsigned, if count == 4 { 8 } else { 16 });
         let half = Scalar::new(Kind::Float, 16);
-        let is_precise = self.types.decorations.has(inst.id, None, Decoration::NoContraction);
         Ok(Some(match (op, operands) {
-            (FMix, &[a, b, t]) if is_precise => {
+            (FMix, &[a, b, t]) if self.is_precise => {
                 let one = self.number(t.ty, 1.0)?;
                 let rest = self.apply(Op::FSub, &[one, t])?;
                 let terms = [self.apply(Op::FMul, &[a, rest])?, self.apply(Op::FMul, &[b, t])?];

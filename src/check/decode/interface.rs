@@ -72,7 +72,8 @@ impl Decoder<'_> {
         let pointer = Cell { place: Place::of(region), ..Cell::new(0) };
         let pointer = self.constant(Scalar::new(Kind::Pointer, 64), pointer)?.start;
         let (fields, sharing) = (self.fields(ty, None)?.into(), Sharing::Invocations);
-        self.emit(Step::Load(Access { pointer, value: value.start, fields, sharing }));
+        let access = Access { pointer, value: value.start, fields, sharing, is_uniform: false };
+        self.emit(Step::Load(access));
         Ok(())
     }
 

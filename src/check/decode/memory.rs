@@ -110,7 +110,8 @@ impl Decoder<'_> {
             let layout = found.layout.unwrap_or(Layout::new(storage));
             let fields = self.fields(pointee, Some(layout))?.into();
             let sharing = if is_volatile { Sharing::Volatile } else { layout.sharing };
-            let access = Access { pointer, value: value.start, fields, sharing };
+            let is_uniform = layout.is_uniform && sharing == Sharing::Nobody;
+            let access = Access { pointer, value: value.start, fields, sharing, is_uniform };
             if op == Op::Load { Step::Load(access) } else { Step::Store(access) }
         };
         self.emit(step);

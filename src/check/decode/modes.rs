@@ -4,7 +4,7 @@ use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMa
 
 use super::decoder::Decoder;
 use crate::check::cell::{Marks, Scalar};
-use crate::check::program::Operation;
+use crate::check::program::{Hold, Operation, is_between};
 use crate::spirv::{Glsl, Inst, Op};
 
 impl Decoder<'_> {
@@ -93,5 +93,20 @@ pub fn latitude_used_by(operation: Operation) -> Marks {
             | PackSnorm2x16,
         ) => Marks::NONE,
         Operation::Glsl(_) => Marks::ROUNDED | Marks::LAX,
+    }
+}
+
+/// What an undecorated operation holds to its bits.
+pub fn hold_of(operation: Operation) -> Hold {
+    use Glsl::*;
+    match operation {
+        Operation::Core(Op::FmaKHR) | Operation::Glsl(Fma) => Hold::Everything,
+        Operation::Core(op) if is_between(op, Op::FOrdEqual, Op::FUnordNotEqual) => Hold::Operands,
+        Operation::Core(Op::FMod | Op::FRem | Op::ConvertFToU | Op::ConvertFToS)
+        | Operation::Glsl(
+            Floor | Ceil | Trunc | Round | RoundEven | Fract | Modf | Frexp | FrexpStruct
+            | PackUnorm4x8 | PackSnorm4x8 | PackUnorm2x16 | PackSnorm2x16,
+        ) => Hold::Operands,
+        _ => Hold::Nothing,
     }
 }

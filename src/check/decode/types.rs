@@ -44,6 +44,8 @@ pub struct Layout {
     /// Whether offsets and strides are declared.
     pub is_explicit: bool,
     pub sharing: Sharing,
+    /// Whether no invocation can write it.
+    pub is_uniform: bool,
     matrix_stride: u32,
     is_row_major: bool,
 }
@@ -181,6 +183,7 @@ impl Types {
         let layout = Layout {
             is_explicit: outer.is_explicit,
             sharing: outer.sharing.max(self.decorations.sharing(ty, Some(index))),
+            is_uniform: outer.is_uniform || get(Decoration::NonWritable).is_some(),
             matrix_stride: get(Decoration::MatrixStride).unwrap_or(0),
             is_row_major: get(Decoration::RowMajor).is_some(),
         };

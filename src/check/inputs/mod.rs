@@ -7,4 +7,4 @@ mod values;
 
 pub use self::hints::Hints;
 pub use self::recipe::Recipe;
-pub use self::values::{Inputs, specialize};
+pub use self::values::{Inputs, lever, specialize};

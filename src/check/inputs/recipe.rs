@@ -14,7 +14,20 @@ pub enum Floats {
     Round,
     /// Also NaN, infinities, subnormals and the shader's own constants.
     Edges,
+    /// Magnitudes from 2^-24 to 2^24.
+    Vast,
+    /// Small numbers, most of them on top of one large offset.
+    Offset,
+    /// Equal or nearly equal to one number.
+    Close,
+    /// Half are 1, and the rest of any size, and positive in some runs.
+    Ones,
+    /// Most or all are zero.
+    Sparse,
 }
+
+/// How many inputs of a run can be steered. More let hunts stack, but make recipes slower to copy.
+const MOST_STEERED: usize = 6;
 
 /// What decides the inputs of a run: a seed, and for some inputs the seeds of variations.
 #[derive(Clone, Copy)]
@@ -23,6 +36,8 @@ pub struct Recipe {
     pub(super) floats: Floats,
     /// The latest first. Zero is none.
     variations: [u64; 6],
+    /// Floats that are given, by name. The latest first. Zero is none.
+    steered: [(u64, f64); MOST_STEERED],
 }
 
 impl Recipe {
@@ -34,7 +49,27 @@ impl Recipe {
             seed: mix(seed, run),
             floats: floats[run as usize % floats.len()],
             variations: [0; 6],
+            steered: [(0, 0.0); MOST_STEERED],
         }
+    }
+
+    /// Inputs that are hard on rounding. The styles take turns as `count` goes up.
+    pub fn harsh(seed: u64, run: u64, count: u64) -> Self {
+        use Floats::{Close, Offset, Ones, Signed, Sparse, Unit, Vast};
+        let floats = [Offset, Ones, Signed, Close, Sparse, Unit, Vast, Ones];
+        Self { floats: floats[count as usize % floats.len()], ..Self::fresh(seed, run) }
+    }
+
+    /// The same inputs, but with `value` for the float that `name` stands for.
+    pub fn steered(mut self, name: u64, value: f64) -> Self {
+        self.steered.rotate_right(1);
+        self.steered[0] = (name, value);
+        self
+    }
+
+    pub(super) fn steered_value(&self, name: u64) -> Option<f64> {
+        let mut given = self.steered.iter().take_while(|given| given.0 != 0);
+        given.find(|given| given.0 == name).map(|given| given.1)
     }
 
     /// The same inputs, but for some.
@@ -46,9 +81,10 @@ impl Recipe {
         self
     }
 
-    /// Whether the tolerance for floats covers this run.
+    /// Whether its floats are neither extreme nor chosen to be hard.
     pub fn is_ordinary(&self) -> bool {
-        self.floats != Floats::Edges
+        use Floats::{Round, Signed, Unit, Wide};
+        matches!(self.floats, Unit | Signed | Wide { .. } | Round) && self.steered[0].0 == 0
     }
 
     /// The seed in charge of the input that `name` stands for.

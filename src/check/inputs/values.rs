@@ -4,7 +4,7 @@ use rspirv::spirv::BuiltIn;
 
 use super::hints::Hints;
 use super::recipe::{Floats, Recipe};
-use crate::check::cell::{Cell, Kind, Marks, Scalar};
+use crate::check::cell::{Cell, Kind, Marks, Scalar, is_covered};
 use crate::check::limits::Limits;
 use crate::check::place::{Address, Place, Region, SLOT_BYTES};
 use crate::check::random::{fraction, mix, pick};
@@ -50,8 +50,12 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(recipe: Recipe, size: [u32; 3], hints: &'a Hints, limits: &'a Limits) -> Self {
-        let (zeros, workgroup_size) =
-            (pick(mix(recipe.seed, 1), &[0, 0, 4, 24]), size.map(|size| size.max(1)));
+        let zeros = match recipe.floats {
+            Floats::Sparse => [128, 208, 240, 256],
+            _ => [0, 0, 4, 24],
+        };
+        let zeros = pick(mix(recipe.seed, 1), &zeros);
+        let workgroup_size = size.map(|size| size.max(1));
         Self { recipe, zeros, workgroup_size, hints, limits, given: None }
     }
 
@@ -80,13 +84,14 @@ impl<'a> Inputs<'a> {
             let word = words.get(address.offset as usize / 4).filter(|_| is_given);
             return Cell::new(word.map_or(0, |&word| u64::from(word) & ty.mask()));
         }
-        let name = u64::from(address.place.0) << 32 | u64::from(era);
-        let name = mix(name, address.offset);
+        let name = name_of(address, era);
+        let steered = self.recipe.steered_value(name).filter(|_| ty.is_float());
         let cell = match region {
             Region::Passed(_) => {
-                let cell = self.datum(name, ty);
+                let cell = steered.map_or_else(|| self.datum(name, ty), |value| covered(ty, value));
                 return Cell { marks: cell.marks | Marks::RECEIVED, ..cell };
             }
+            _ if steered.is_some() => covered(ty, steered.unwrap_or_default()),
             _ if ty.kind == Kind::Handle => return Cell::new(address.place.handle(address.offset)),
             Region::BuiltIn(number) => match BuiltIn::from_u32(number) {
                 Some(which) => self.built_in(which, address.offset / SLOT_BYTES, ty, name),
@@ -196,9 +201,33 @@ impl<'a> Inputs<'a> {
             Floats::Edges if random & 1536 == 0 => {
                 return Cell::marked(self.edge(mix(random, 1), ty), Marks::EXTREME);
             }
+            Floats::Vast | Floats::Offset | Floats::Close | Floats::Ones => {
+                return covered(ty, self.harsh(random, share, sign));
+            }
             _ => sign * (2.0 * share).max(1.0 / 1024.0),
         };
         Cell::new(ty.encode(value))
+    }
+
+    fn harsh(&self, random: u64, share: f64, sign: f64) -> f64 {
+        let (common, more) = (mix(self.recipe.seed, 7), mix(random, 1));
+        let binade = |random: u64, least: i32, most: i32| {
+            libm::ldexp(1.0, least + (random % (most - least) as u64) as i32)
+        };
+        let sign = if common & 256 == 0 { sign } else { 1.0 };
+        let is_plain = random & 1536 == 0;
+        match self.recipe.floats {
+            Floats::Offset if is_plain => sign * 2.0 * share,
+            Floats::Offset => binade(common, 6, 23) * (1.0 + fraction(common)) + sign * 4.0 * share,
+            Floats::Close => {
+                let centre = binade(common, -8, 16) * (1.0 + fraction(common));
+                let centre = if common & 512 == 0 { centre } else { 1.0 };
+                centre * (1.0 + if is_plain { 0.0 } else { sign * share * binade(more, -23, -6) })
+            }
+            Floats::Ones if random & 512 == 0 => 1.0,
+            Floats::Ones => sign * binade(more, -20, 8) * (1.0 + share),
+            _ => sign * binade(more, -24, 24) * (1.0 + share),
+        }
     }
 
     fn edge(&self, random: u64, ty: Scalar) -> u64 {
@@ -213,6 +242,20 @@ impl<'a> Inputs<'a> {
             if random & 12 == 0 { pick(random, &others) } else { pick(random, &magnitudes) };
         (magnitude | ((random & 1) * ty.sign_bit())) & ty.mask()
     }
+}
+
+fn name_of(address: Address, era: u32) -> u64 {
+    mix(u64::from(address.place.0) << 32 | u64::from(era), address.offset)
+}
+
+/// The name of an input that can be steered. Built-ins cannot, since they have ranges of their own.
+pub fn lever(address: Address, ty: Scalar, era: u32) -> Option<u64> {
+    let is_free = ty.is_float() && !matches!(address.place.region(), Region::BuiltIn(_));
+    is_free.then(|| name_of(address, era))
+}
+
+fn covered(ty: Scalar, value: f64) -> Cell {
+    Cell::marked(ty.encode(value), Marks::EXTREME.when(!is_covered(ty, value)))
 }
 
 /// A value for the specialization constant `number`: its default, one near it, or a small one.

@@ -3,10 +3,13 @@
 use rspirv::spirv::BuiltIn;
 
 use super::float::{greater, lesser};
-use super::machine::{Run, Stop};
+use super::machine::{Machine, Run, Stop};
+use super::promise::Tracking;
+use super::tape::Node;
 use super::trace::{Event, Site};
 use super::{opaque, undefined};
 use crate::check::cell::{Cell, Marks, Scalar};
+use crate::check::inputs::lever;
 use crate::check::place::{Address, Region};
 use crate::check::program::{Access, Atomic, Opaque, Register, Sharing, Span};
 use crate::check::random::mix;
@@ -28,13 +31,20 @@ impl Run<'_> {
 
     fn read(&mut self, address: Address, ty: Scalar, sharing: Sharing) -> Cell {
         let era = if sharing == Sharing::Nobody { 0 } else { self.era };
-        let (inputs, log) = (self.inputs, &mut self.machine.inputs_read);
-        self.machine.memory.read(address, ty, era, || {
+        let (inputs, Machine { memory, tracker, inputs_read, .. }) =
+            (self.inputs, &mut *self.machine);
+        memory.read(address, ty, era, || {
             let mut cell = inputs.read(address, ty, era);
             cell.marks |=
                 self.program.negative_zero.when(ty.is_float() && cell.bits == ty.sign_bit());
-            if let Some(log) = log {
+            if let Some(log) = inputs_read {
                 log.push((address, ty, cell.bits));
+            }
+            if tracker.tracking == Tracking::Bound
+                && let Some(name) = lever(address, ty, era)
+            {
+                let value = ty.decode(cell.bits);
+                cell = cell.at_node(tracker.tape.push(Node::Input { name, ty, value }));
             }
             cell
         })
@@ -54,7 +64,7 @@ impl Run<'_> {
             if self.is_helper && address.place.region() == HELPER_INVOCATION {
                 cell.bits = 1;
             }
-            cell.marks |= pointer.marks.inherited();
+            cell.marks |= pointer.marks.inherited() | Marks::VARYING.when(!access.is_uniform);
             self.machine.cells[register] = cell;
         }
     }
@@ -83,7 +93,10 @@ impl Run<'_> {
         }
         self.synchronize();
         let found = self.read(address, ty, Sharing::Invocations);
-        let marks = (found.marks | last[0].marks | last[1].marks).inherited();
+        let found = Cell { marks: found.marks | Marks::VARYING, ..found };
+        let is_moved = [found, last[0], last[1]].iter().any(|cell| cell.radius() > 0.0);
+        let marks =
+            (found.marks | last[0].marks | last[1].marks).inherited() | Marks::FREE.when(is_moved);
         let bits = updated(atomic.op, ty, found.bits, last.map(|cell| cell.bits));
         self.machine.memory.write(address, ty, &Cell::marked(bits & ty.mask(), marks), self.era);
         if let Some(result) = atomic.result {
@@ -92,7 +105,10 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub(super) fn exchange(&mut self, signature: u64, lanes: &[Register]) {
+    pub(super) fn exchange(&mut self, signature: u64, value: Span, lanes: &[Register]) {
+        for cell in &mut self.machine.cells[value.range()] {
+            cell.marks = cell.marks.detached();
+        }
         let hash = lanes.iter().try_fold(signature, |hash, &lane| {
             let cell = &self.machine.cells[lane as usize];
             (!cell.marks.has(Marks::UNDEFINED | Marks::ROUNDED | Marks::FREE))
@@ -144,9 +160,10 @@ impl Run<'_> {
         }
         if matches!(op, Op::EmitVertex | Op::EmitStreamVertex) {
             for output in &self.program.outputs {
-                let cell = &mut self.machine.cells[output.register as usize];
-                let cell = std::mem::replace(cell, Cell::UNDEFINED);
-                self.record(Site::Output(output.address), output.ty, cell);
+                let event = self.output(output);
+                self.machine.cells[output.register as usize] = Cell::UNDEFINED;
+                self.machine.trace.steps += 1;
+                self.machine.trace.effects.push(event);
             }
         }
         self.synchronize();

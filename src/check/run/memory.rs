@@ -14,6 +14,8 @@ struct Chunk {
     eras: [u32; 8],
     /// [`Cell::aside`] of the float that starts at each even byte.
     asides: [[u64; 2]; 4],
+    /// The type that was last written from each even byte.
+    types: [Option<Scalar>; 4],
 }
 
 #[derive(Default)]
@@ -38,7 +40,8 @@ impl Memory {
         let (key, range) = locate(address, ty);
         let chunk = self.chunks.entry(key).or_default();
         chunk.asides[range.start / 2] = cell.aside;
-        chunk.marks[range.clone()].fill(cell.marks.without(Marks::SOME_VALUE));
+        chunk.types[range.start / 2] = Some(ty);
+        chunk.marks[range.clone()].fill(cell.marks.without(Marks::SOME_VALUE).detached());
         chunk.eras[range.clone()].fill(era);
         chunk.bytes[range.clone()].copy_from_slice(&cell.bits.to_le_bytes()[..range.len()]);
     }
@@ -54,15 +57,20 @@ impl Memory {
         let (key, range) = locate(address, ty);
         let Some(chunk) = self.chunks.get(&key) else { return seeded() };
         let is_written = |at: &usize| chunk.eras[*at] >= since.max(1);
-        let mut cell =
-            if range.clone().all(|at| is_written(&at)) { Cell::new(0) } else { seeded() };
+        let is_whole = range.clone().all(|at| is_written(&at));
+        let mut cell = if is_whole { Cell::new(0) } else { seeded() };
         let mut bytes = cell.bits.to_le_bytes();
         for at in range.clone().filter(is_written) {
             bytes[at - range.start] = chunk.bytes[at];
             cell.marks |= chunk.marks[at];
         }
         cell.bits = u64::from_le_bytes(bytes) & ty.mask();
-        cell.aside = chunk.asides[range.start / 2];
+        if is_whole && chunk.types[range.start / 2] == Some(ty) {
+            cell.aside = chunk.asides[range.start / 2];
+        } else if cell.marks.has(Marks::SHADOWED) {
+            // The bits of a rearranged float, read as something else.
+            cell.marks = cell.marks.without(Marks::SHADOWED) | Marks::FREE;
+        }
         cell
     }
 }

@@ -3,12 +3,16 @@
 //! A float result is a smooth function of the float operands, and no more sensitive to them
 //! than a sum is, so that the stand-in neither hides an error nor magnifies it.
 
+use super::radius::{Ball, Rounding};
 use crate::check::cell::{Cell, Kind, Marks, Scalar};
 use crate::check::inputs::Inputs;
 use crate::check::place::Place;
 use crate::check::program::{Opaque, Register, is_between};
 use crate::check::random::{fraction, mix};
 use crate::spirv::Op;
+
+/// No stand-in changes faster than this with its position.
+const STEEPEST: f64 = 3.0;
 
 /// `era` counts the effects that may have changed what the instruction reads.
 pub fn evaluate(step: &Opaque, cells: &mut [Cell], inputs: &Inputs<'_>, era: u64) {
@@ -73,6 +77,8 @@ struct Summary {
     key: u64,
     /// A weighted sum of those that are taken smoothly, and the same in double precision.
     position: [f64; 2],
+    /// How far the radii of the operands can move it.
+    radius: f64,
     marks: Marks,
 }
 
@@ -82,9 +88,10 @@ impl Summary {
         seed: u64,
         has_coordinates: bool,
     ) -> Self {
-        let mut summary = Self { key: seed, position: [0.0; 2], marks: Marks::NONE };
+        let mut summary =
+            Self { key: seed, position: [0.0; 2], radius: 0.0, marks: Marks::VARYING };
         for (at, (cell, ty)) in (0..).zip(operands) {
-            summary.marks |= cell.marks.inherited();
+            summary.marks |= cell.marks.inherited().detached();
             let [value, precise] = match ty.kind {
                 Kind::Float => [ty.decode(cell.bits), cell.precise(ty)],
                 Kind::Signed | Kind::Unsigned if has_coordinates => {
@@ -98,6 +105,8 @@ impl Summary {
             let weight = 0.5 + fraction(mix(seed, at));
             let term = |value: f64| weight * libm::log(1.0 + value.abs()).copysign(value);
             let plain = term(value);
+            let radius = cell.radius();
+            summary.radius += weight * radius / (1.0 + (value.abs() - radius).max(0.0));
             summary.position[0] += plain;
             summary.position[1] += if precise == value { plain } else { term(precise) };
             summary.marks |= Marks::FREE.when(!value.is_finite() && cell.marks.has(Marks::LAX));
@@ -113,12 +122,16 @@ impl Summary {
         if !marks.has(Marks::ROUNDED) {
             return cell;
         }
-        cell.shadowed(if precise == position { value } else { function(precise) })
+        let rounding = if self.radius > 0.0 { Rounding::of(ty).unit * value.abs() } else { 0.0 };
+        let cell = cell.shadowed(if precise == position { value } else { function(precise) });
+        cell.within(STEEPEST * self.radius + rounding)
     }
 
     /// An integer, a boolean or a pointer, which changes in steps as the position moves.
     fn whole(&self, op: Op, ty: Scalar, key: u64, inputs: &Inputs<'_>) -> Cell {
-        let [zone, precise] = self.position.map(|position| (position * 16.0).floor() as i64);
+        let zone_of = |position: f64| (position * 16.0).floor() as i64;
+        let [zone, precise] = self.position.map(zone_of);
+        let is_close = Ball { value: self.position[0], radius: self.radius }.crosses(zone_of);
         let random = mix(key, zone as u64);
         let mut cell = match op {
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
@@ -133,7 +146,7 @@ impl Summary {
             _ => inputs.datum(random, ty),
         };
         cell.bits &= ty.mask();
-        cell.marks |= self.marks | Marks::FREE.when(zone != precise);
+        cell.marks |= self.marks | Marks::FREE.when(zone != precise || is_close);
         cell
     }
 }

@@ -1,7 +1,8 @@
 //! Follows the steps of a program.
 
 use super::machine::{Machine, Run, Stop};
-use super::trace::{End, Event, Incidents, Site, Trace};
+use super::promise::{Tracker, Tracking};
+use super::trace::{End, Incidents, Site, Trace};
 use super::{lanes, undefined};
 use crate::check::cell::{Cell, Marks, Scalar};
 use crate::check::inputs::Inputs;
@@ -11,8 +12,10 @@ use crate::spirv::Op;
 /// Carries out a step that only reads and writes cells, or returns `None`.
 pub fn fold(step: &Step, cells: &mut [Cell]) -> Option<()> {
     match *step {
-        Step::Lanes(ref step) => lanes::apply(step, cells, &mut Incidents::default()),
-        Step::Bitcast { to, from } => lanes::bitcast(to, from, cells),
+        Step::Lanes(ref step) => {
+            lanes::apply(step, cells, &mut Tracker::default(), &mut Incidents::default())
+        }
+        Step::Bitcast { to, from } => lanes::bitcast(to, from, cells, Tracking::Latitude),
         Step::Copy { to, from, count } => copy(cells, to as usize, from as usize, count as usize),
         _ => return None,
     }
@@ -32,6 +35,8 @@ impl Machine {
     /// Runs the program that this machine was made for, for about `limit` steps at most.
     pub fn run(&mut self, program: &Program, inputs: &Inputs<'_>, limit: u64) {
         self.memory.clear();
+        self.tracker.tape.clear();
+        self.tracker.is_divergent = false;
         self.entered.fill(false);
         let Trace { mut effects, mut outputs, .. } = std::mem::take(&mut self.trace);
         effects.clear();
@@ -39,27 +44,21 @@ impl Machine {
         self.trace = Trace { effects, outputs, ..Trace::default() };
         let mut run = Run { machine: self, program, inputs, era: 1, is_helper: false };
         match run.steps(limit) {
-            Ok(()) if !run.is_helper => self.collect_outputs(program),
+            Ok(()) if !run.is_helper => run.collect_outputs(),
             Ok(()) | Err(Stop::Discarded) => {}
             Err(Stop::Early(end)) => self.trace.end = end,
-        }
-    }
-
-    fn collect_outputs(&mut self, program: &Program) {
-        for output in &program.outputs {
-            let (mut cell, mut way) = (self.cells[output.register as usize], self.trace.way);
-            if output.is_invariant {
-                cell.marks =
-                    cell.marks & (Marks::UNDEFINED | Marks::SOME_VALUE | Marks::NEGATIVE_REMAINDER);
-                way = Marks::NONE;
-            }
-            let site = Site::Output(output.address);
-            self.trace.outputs.push(Event { site, ty: output.ty, cell, way });
         }
     }
 }
 
 impl Run<'_> {
+    fn collect_outputs(&mut self) {
+        for output in &self.program.outputs {
+            let event = self.output(output);
+            self.machine.trace.outputs.push(event);
+        }
+    }
+
     fn steps(&mut self, limit: u64) -> Result<(), Stop> {
         let mut next: Target = 0;
         let mut callers: Vec<Target> = Vec::new();
@@ -67,11 +66,11 @@ impl Run<'_> {
             let step = self.program.steps.get(next as usize);
             let step = step.ok_or(Stop::Early(End::Lost(Op::Branch)))?;
             next += 1;
-            let Machine { cells, trace, entered, .. } = &mut *self.machine;
+            let Machine { cells, tracker, trace, entered, .. } = &mut *self.machine;
             trace.steps += 1;
             match *step {
-                Step::Lanes(ref step) => lanes::apply(step, cells, &mut trace.incidents),
-                Step::Bitcast { to, from } => lanes::bitcast(to, from, cells),
+                Step::Lanes(ref step) => lanes::apply(step, cells, tracker, &mut trace.incidents),
+                Step::Bitcast { to, from } => lanes::bitcast(to, from, cells, tracker.tracking),
                 Step::Copy { to, from, count } => {
                     trace.steps += u64::from(count / 16);
                     copy(cells, to as usize, from as usize, count as usize);
@@ -88,8 +87,9 @@ impl Run<'_> {
                     let (base, cell) = (cells[base as usize], cells[index.start as usize]);
                     let at = index.ty.signed(cell.bits) as u64;
                     let is_outside = count.is_some_and(|count| at >= count.into());
-                    let mut marks =
-                        base.marks | cell.marks.inherited() | Marks::UNDEFINED.when(is_outside);
+                    let mut marks = base.marks
+                        | cell.marks.inherited().detached()
+                        | Marks::UNDEFINED.when(is_outside);
                     if marks.has(Marks::UNDEFINED) {
                         let is_inside = !is_outside && !base.is_poison() && !cell.is_poison();
                         marks =
@@ -111,7 +111,9 @@ impl Run<'_> {
                 Step::Store(ref access) => self.store(access)?,
                 Step::Atomic(ref atomic) => self.atomic(atomic)?,
                 Step::Opaque(ref opaque) => self.opaque(opaque),
-                Step::Exchange { signature, ref lanes } => self.exchange(signature, lanes),
+                Step::Exchange { signature, value, ref lanes } => {
+                    self.exchange(signature, value, lanes)
+                }
                 Step::Shuffled(value) => self.shuffled(value),
                 Step::ShareOutputs => self.share_outputs(),
                 Step::Enter(_) if trace.steps > limit => return Err(Stop::Early(End::OutOfSteps)),

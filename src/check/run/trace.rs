@@ -61,6 +61,8 @@ pub struct Incidents {
     pub negative_remainder: bool,
     /// A comparison or conversion would have gone the other way in double precision.
     pub close_call: bool,
+    /// A sum of uniform values lost most of its size.
+    pub uniform_cancellation: bool,
     /// The marks of all comparisons and conversions of floats.
     pub decisions: Marks,
 }

@@ -4,6 +4,7 @@
 //! to the original's bounds, so that loose bounds can hide a difference but never make one.
 
 use super::integer::{self, Computed};
+use super::trace::Incidents;
 use crate::check::cell::{Bounds, Cell, Kind, Marks, Scalar};
 use crate::check::program::{Lanes, Operation};
 use crate::check::random::mix;
@@ -20,6 +21,30 @@ pub fn any_value(ty: Scalar, seed: u64, marks: Marks) -> Cell {
         }
         _ => Cell::UNDEFINED,
     }
+}
+
+/// The cell for what an operation computed, which may be undefined.
+#[inline]
+pub fn finish(
+    step: &Lanes,
+    computed: Computed<u64>,
+    [a, b]: [&Cell; 2],
+    marks: Marks,
+    incidents: &mut Incidents,
+) -> Cell {
+    match (computed, step.operation) {
+        (Computed::Value(bits), _) => return Cell::marked(bits & step.result.ty.mask(), marks),
+        (Computed::UndefinedBehaviour, Operation::Core(op)) => {
+            incidents.undefined_behaviour.get_or_insert(op);
+            // Devices give some value for a float that does not fit, and shaders bound it.
+            if !step.operands[0].ty.is_float() {
+                return Cell::UNDEFINED;
+            }
+        }
+        (Computed::UndefinedValue, _) => {}
+        _ => return Cell::UNDEFINED,
+    }
+    any_value(step.result.ty, mix(a.bits, b.bits), marks)
 }
 
 /// An operation other than a select, some of whose operands are undefined.
@@ -116,7 +141,7 @@ fn interval(step: &Lanes, operands: [&Cell; 4]) -> Option<Interval> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::program::Span;
+    use crate::check::program::{Hold, Span};
 
     #[test]
     fn bounds_hold_every_value() {
@@ -137,8 +162,13 @@ mod tests {
                     let bits = bounds.first.wrapping_add(random.u64(..=bounds.span)) & ty.mask();
                     Cell::some_value(bits, bounds, Marks::NONE)
                 });
-                let step =
-                    Lanes { operation, result: span, operands: [span; 4], latitude: Marks::NONE };
+                let step = Lanes {
+                    operation,
+                    result: span,
+                    operands: [span; 4],
+                    latitude: Marks::NONE,
+                    hold: Hold::Nothing,
+                };
                 let result = apply(&step, cells.each_ref(), Marks::NONE);
                 assert!(result.bounds(ty).contains(ty, result.bits), "{operation:?} {cells:?}");
                 bounded += u32::from(result.bounds(ty) != Bounds::all(ty));

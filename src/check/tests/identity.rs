@@ -2,13 +2,14 @@
 
 use super::generate::{Audience, generate};
 use super::tools::{load, repository, setting};
-use crate::check::{Report, Settings, Verdict, check};
+use crate::check::{Report, Settings, Tolerance, Verdict, check};
 use crate::files;
 use crate::spirv::Module;
 
-fn against_itself(module: &Module, seed: u64) -> [Report; 2] {
-    let settings = |is_exact| Settings { is_exact, runs: 40, seed, ..Settings::default() };
-    [true, false].map(|is_exact| check(module, module, &settings(is_exact)))
+fn against_itself(module: &Module, seed: u64) -> [Report; 3] {
+    let settings = |float| Settings { float, runs: 40, seed, ..Settings::default() };
+    [Tolerance::Exact, Tolerance::Module, Tolerance::Fast]
+        .map(|float| check(module, module, &settings(float)))
 }
 
 /// `SATURA_CORPUS=DIR` adds another tree of shaders, not all of which need be judged.
@@ -37,5 +38,5 @@ fn every_generated_shader_is_the_same_as_itself() {
             judged += u64::from(report.verdict == Verdict::Same);
         }
     }
-    assert!(judged * 10 >= 2 * count * 9, "only {judged} were judged");
+    assert!(judged * 10 >= 3 * count * 9, "only {judged} were judged");
 }

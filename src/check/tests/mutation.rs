@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tools::{load, repository, setting, tool};
-use crate::check::{Settings, Verdict, check};
+use crate::check::{Settings, Tolerance, Verdict, check};
 use crate::files;
 use crate::spirv::{Glsl, Id, Inst, Module, Op, Operand};
 
@@ -122,7 +122,8 @@ fn nine_in_ten_mutants_are_caught() {
     let root = std::env::var_os("SATURA_CORPUS").map_or(repository("corpus"), Into::into);
     let names: Vec<_> = files::walk(&root, &["spv"]).into_iter().flatten().collect();
     let wanted = setting("SATURA_MUTANTS", 100);
-    let modes = [true, false].map(|is_exact| Settings { is_exact, ..Settings::default() });
+    let modes = [Tolerance::Exact, Tolerance::Module]
+        .map(|float| Settings { float, ..Settings::default() });
     let mut random = fastrand::Rng::with_seed(setting("SATURA_SEED", 0));
     let (mut modules, mut made) = (FxHashMap::default(), FxHashSet::default());
     let mut missed = [Vec::new(), Vec::new()];

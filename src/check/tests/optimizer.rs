@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::generate::{Audience, generate};
 use super::shrink::shrink;
 use super::tools::{bytes_of, listing, load, repository, setting, validate};
-use crate::check::{Cause, Settings, Verdict, check};
+use crate::check::{Cause, Settings, Tolerance, Verdict, check};
 use crate::cost::Target;
 use crate::files;
 use crate::optimize::{Error, FloatMode, Optimizer, Options};
@@ -52,7 +52,8 @@ impl Trial {
             target: if seed.is_multiple_of(7) { target.without("bfe").unwrap() } else { target },
             ..defaults.clone()
         };
-        let settings = Settings { is_exact, runs: 48, seed, ..Settings::default() };
+        let float = if is_exact { Tolerance::Exact } else { Tolerance::Module };
+        let settings = Settings { float, runs: 48, seed, ..Settings::default() };
         Self { optimizer: Optimizer::new(options), settings, validates }
     }
 
@@ -130,6 +131,17 @@ fn generated_shaders_keep_their_meaning() {
     );
     assert_eq!(faults, []);
     assert!(judged >= count / 2 && rules.len() >= 50);
+}
+
+/// Nothing is promised of their floats, so there is nothing to compare.
+#[test]
+fn generated_shaders_stay_valid_with_fast_floats() {
+    let optimizer = Optimizer::new(Options { float: FloatMode::Fast, ..Options::default() });
+    for seed in 0..ALL_VALIDATED / 2 {
+        let (after, report) =
+            optimizer.optimize_spirv(&generate(seed, Audience::Optimizer).write()).unwrap();
+        assert_eq!((validate(&after), report.contradictions), (Ok(()), 0), "seed {seed}");
+    }
 }
 
 #[test]
