@@ -49,7 +49,8 @@ fn holds(name: &str) {
     arguments.extend(case.demands("flags").flat_map(str::split_whitespace));
     scratch.satura(&arguments).succeeds();
     scratch.validate("after.spv");
-    scratch.satura(&["check", "before.spv", "after.spv"]).succeeds();
+    let floats = if arguments.contains(&"fast") { "fast" } else { "module" };
+    scratch.satura(&["check", "before.spv", "after.spv", "--float", floats]).succeeds();
 
     let (before, after) = (scratch.read("before.spv"), scratch.read("after.spv"));
     let (inputs, expected) = (case.words("in"), case.words("out"));
@@ -58,6 +59,14 @@ fn holds(name: &str) {
         let got = run(&after);
         // Where lavapipe itself departs from the specification, matching the original is enough.
         assert!(got == expected || got == run(&before), "got {got:x?}, expected {expected:x?}");
+    }
+    for demand in case.demands("near") {
+        let numbers: Vec<f32> = demand.split_whitespace().map(|it| it.parse().unwrap()).collect();
+        let (error, expected) = numbers.split_first().unwrap();
+        let got = run_compute(&after, &inputs, expected.len()).into_iter().map(f32::from_bits);
+        for (got, expected) in got.zip(expected) {
+            assert!((got - expected).abs() <= error.max(expected.abs() * 1e-6), "got {got} for {demand}");
+        }
     }
     for factor in case.demands("growth") {
         let limit = factor.parse::<f64>().unwrap() * before.len() as f64;
@@ -102,6 +111,18 @@ macro_rules! cases {
 }
 
 cases! {
+    accuracy {
+        additive_mask: "additive-mask.comp",
+        centre_before_scale: "centre-before-scale.comp",
+        epsilon_after_complement: "epsilon-after-complement.comp",
+        fract_blend: "fract-blend.frag",
+        guarded_lengths_multiplied: "guarded-lengths-multiplied.comp",
+        model_view_far_origin: "model-view-far-origin.comp",
+        precise_builtins: "precise-builtins.comp",
+        softmax_scaled_before_shift: "softmax-scaled-before-shift.comp",
+        two_float_opaque_one: "two-float-opaque-one.comp",
+        two_part_reduction: "two-part-reduction.comp",
+    }
     hazards {
         bitfield_edges: "bitfield-edges.comp",
         clamp_inverted_bounds: "clamp-inverted-bounds.comp",

@@ -96,7 +96,7 @@ fn fast_floats_need_only_be_close_on_ordinary_inputs() {
     }
 }
 
-/// Beside each source lies what an optimizer made of it that only sampled its error.
+/// `tests/inaccurate` holds what an optimizer that only samples its error makes of these cases.
 #[test]
 fn inaccurate_results_are_refused_with_their_inputs() {
     for (name, causes) in [
@@ -111,9 +111,9 @@ fn inaccurate_results_are_refused_with_their_inputs() {
         ("two-float-opaque-one.comp", &["tolerance"]),
         ("two-part-reduction.comp", &["value"]),
     ] {
-        let (pair, source) = (Pair(Scratch::new()), repository("tests/inaccurate").join(name));
+        let (pair, source) = (Pair(Scratch::new()), repository("tests/cases/accuracy").join(name));
         pair.0.compile_file(&source, "old.spv");
-        pair.0.write("new.spv", std::fs::read(format!("{}.spv", source.display())).unwrap());
+        pair.0.write("new.spv", std::fs::read(repository(&format!("tests/inaccurate/{name}.spv"))).unwrap());
         let found = pair.report(&[])["difference"].take();
         assert!(causes.iter().any(|&cause| found["cause"] == cause), "{name}: {found}");
         assert!(found["inputs"][0]["value"].is_string(), "{name}: {found}");

@@ -17,6 +17,7 @@ mod imports;
 mod library;
 mod measure;
 mod opt;
+mod pictures;
 mod reports;
 mod research;
 mod rewrites;

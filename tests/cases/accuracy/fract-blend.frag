@@ -1,3 +1,4 @@
+// hazard: a regrouped weight moves a blend across a whole number, where fract jumps.
 // hazard: what feeds fract is regrouped, so a value near a whole number jumps from 0 to 1.
 #version 450
 layout(location = 0) in vec4 a;
