@@ -65,7 +65,10 @@ fn holds(name: &str) {
         let (error, expected) = numbers.split_first().unwrap();
         let got = run_compute(&after, &inputs, expected.len()).into_iter().map(f32::from_bits);
         for (got, expected) in got.zip(expected) {
-            assert!((got - expected).abs() <= error.max(expected.abs() * 1e-6), "got {got} for {demand}");
+            assert!(
+                (got - expected).abs() <= error.max(expected.abs() * 1e-6),
+                "got {got} for {demand}"
+            );
         }
     }
     for factor in case.demands("growth") {

@@ -113,7 +113,10 @@ fn inaccurate_results_are_refused_with_their_inputs() {
     ] {
         let (pair, source) = (Pair(Scratch::new()), repository("tests/cases/accuracy").join(name));
         pair.0.compile_file(&source, "old.spv");
-        pair.0.write("new.spv", std::fs::read(repository(&format!("tests/inaccurate/{name}.spv"))).unwrap());
+        pair.0.write(
+            "new.spv",
+            std::fs::read(repository(&format!("tests/inaccurate/{name}.spv"))).unwrap(),
+        );
         let found = pair.report(&[])["difference"].take();
         assert!(causes.iter().any(|&cause| found["cause"] == cause), "{name}: {found}");
         assert!(found["inputs"][0]["value"].is_string(), "{name}: {found}");

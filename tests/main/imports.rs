@@ -62,6 +62,8 @@ impl Crate {
         let (head, rest) = path.split_once("::").unwrap_or((path, ""));
         let child = format!("{module}::{head}");
         match (head, self.imports[module].get(head)) {
+            // As in `pub(crate)`.
+            ("crate" | "super", _) if rest.is_empty() => None,
             ("crate", _) => self.definer("crate", rest),
             ("super", _) => self.definer(module.rsplit_once("::")?.0, rest),
             _ if !rest.is_empty() && self.imports.contains_key(&child) => {

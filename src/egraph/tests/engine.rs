@@ -194,7 +194,14 @@ fn each_budget_stops_a_rule_that_never_ends() {
     let function = chain(&[Op::IAdd], 3);
     let (cfg, most) = (function.cfg(), 1 << 20);
     let analysis = analyze(&function, &cfg);
-    let ample = Budget { nodes: most, steps: most, members: 1 << 20, iterations: 1 << 20, log: 0 };
+    let ample = Budget {
+        nodes: most,
+        steps: most,
+        members: 1 << 20,
+        iterations: 1 << 20,
+        log: 0,
+        keeps_values_apart: false,
+    };
     for (budget, stop) in [
         (Budget { nodes: 1, ..ample }, Stop::Nodes),
         (Budget { steps: 1, ..ample }, Stop::Steps),
