@@ -24,6 +24,8 @@ pub struct Extent {
 
 impl Extent {
     pub const ORDINARY: Self = Self::between(-ORDINARY, ORDINARY);
+    /// Distances in world space reach 2^32, so two squared lengths are never multiplied.
+    const SQUARED_LENGTH: Self = Self::between(-64.0, 64.0);
     /// That of zero.
     pub const EMPTY: Self = Self::between(f64::INFINITY, f64::NEG_INFINITY);
 
@@ -57,7 +59,7 @@ impl Extent {
         let whole = Self { maybe_infinite: true, ..Self::between(LEAST_NORMAL, OVERFLOW) };
         let extent = match (op, args) {
             (FAdd, [(a, _), (b, _)]) if a.is_square && b.is_square => {
-                Self { is_square: true, ..all.union(Self::ORDINARY.power(2.0)) }
+                Self { is_square: true, ..all.union(Self::SQUARED_LENGTH) }
             }
             (FMul, [(a, _), (b, _)]) => Self { is_square, ..a.times(*b) },
             (FDiv, [(a, _), (b, _)]) => a.times(pole(b.power(-1.0), 1)),

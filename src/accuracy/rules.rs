@@ -10,7 +10,7 @@ use super::promise::{Promise, Promises};
 use super::proof::prove;
 use super::rewrite::{Leaf, Rewrite, Rounding, Side};
 use crate::facts::{self, Facts, Relation};
-use crate::ir::{Bounds, Flags, Range, Ty};
+use crate::ir::{Bounds, Flags, Op, Range, Ty};
 use crate::rules::{Expr, ExprId, Instance, Kind, Rule};
 
 /// The range that is tried for a rule that does not always hold: positive, and of moderate size.
@@ -47,7 +47,7 @@ pub fn accuracy_of(rule: &Rule) -> Option<RuleAccuracy> {
             let rewrite = Reader::read(&instance, range).ok_or(Promise::Error)?;
             prove(rewrite, Promises::ALL).map_err(|failure| failure.promise())
         };
-        match holds(Range::Any).or_else(|_| Err(holds(GUARD))) {
+        match holds(Range::Any).map_err(|_| holds(GUARD)) {
             Ok(_) => RuleAccuracy::Always,
             Err(Ok(_)) => RuleAccuracy::Guarded,
             Err(Err(promise)) => RuleAccuracy::FastOnly(promise),
@@ -97,11 +97,11 @@ impl<'a> Reader<'a> {
                     if side == Side::Old { Rounding::Credited } else { Rounding::Charged };
                 self.rewrite.apply(*op, &args, side, rounding, facts)
             }
-            _ => {
+            expr => {
                 let facts =
                     Facts::of_bounds(ty, &Bounds { range: self.range, ..Bounds::default() });
-                let leaf =
-                    Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product: false };
+                let is_own_product = matches!(expr, Expr::Op(Op::FMul, _));
+                let leaf = Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product };
                 let node = self.rewrite.leaf(leaf, facts)?;
                 self.nodes[id.index()] = [Some(node); 2];
                 node

@@ -69,7 +69,11 @@ fn most_built_in_rules_over_the_reals_are_proved() {
     let is_fast_only = |rule| matches!(accuracy_of(rule), Some(RuleAccuracy::FastOnly(_)));
     let names: Vec<&str> =
         rules.iter().filter(|it| is_fast_only(it.1)).map(|it| &*it.1.name).collect();
-    assert_eq!(names, ["?"]);
+    // Each holds in some places, such as where its terms have one sign.
+    let expected = "real-sub-self real-add-difference sqrt-of-square exp2-times-exp2 rcp-of-exp2 \
+        sin-of-fadd-in-turns cos-of-fadd-in-turns sin-of-fsub-in-turns cos-of-fsub-in-turns \
+        bias-add-after-stof bias-sub-after-stof mix-zero-one mix-one-zero";
+    assert_eq!(names.join(" "), expected);
 }
 
 const LEAVES: usize = 4;
@@ -84,6 +88,8 @@ enum Tree {
 fn apply(op: Op, a: &Tree, b: &Tree) -> Tree {
     match (op, a, b) {
         (Op::FMul, Tree::Number(a), Tree::Number(b)) => Tree::Number(a * b),
+        (Op::FMul, Tree::Number(0), _) | (Op::FMul, _, Tree::Number(0)) => Tree::Number(0),
+        (Op::FSub, ..) if a == b => Tree::Number(0),
         _ => Tree::Apply(op, Box::new([a.clone(), b.clone()])),
     }
 }

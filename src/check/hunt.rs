@@ -33,8 +33,9 @@ enum Goal {
 }
 
 impl Goal {
-    fn of(operation: Operation, [x, y, _]: [f64; 3], random: &mut Rng) -> Option<Self> {
+    fn of(operation: Operation, operands: [Operand; 3], random: &mut Rng) -> Option<Self> {
         use Glsl::*;
+        let [x, y, _] = operands.map(|operand| operand.value);
         let equal = |a, b| Self::Sum([a, b], -1.0);
         Some(match operation {
             Operation::Core(Op::FAdd) => Self::Sum([0, 1], 1.0),
@@ -50,6 +51,11 @@ impl Goal {
             | Operation::Glsl(Floor | Ceil | Trunc | Fract | Modf) => Self::Level(0, x.round()),
             Operation::Glsl(Round | RoundEven) => Self::Level(0, x.floor() + 0.5),
             Operation::Core(Op::FMod | Op::FRem) => Self::Multiple((x / y).round()),
+            // A uniform that holds 1 is how shaders hide a cancellation from compilers.
+            Operation::Core(Op::FMul) => {
+                let is_scale = |at: usize| operands[at].is_uniform && !operands[1 - at].is_uniform;
+                Self::Level((0..2).find(|&at| is_scale(at) && operands[at].value != 1.0)?, 1.0)
+            }
             Operation::Core(Op::FDiv) => Self::Level(1, 0.0),
             Operation::Glsl(FSign | Sqrt | InverseSqrt | Log | Log2 | Pow) => Self::Level(0, 0.0),
             Operation::Glsl(Asin | Acos) => Self::Level(0, 1f64.copysign(x)),
@@ -149,7 +155,7 @@ fn attempt(tape: &Tape, random: &mut Rng) -> Option<Vec<Lever>> {
     let &Node::Computed { operation, operands, .. } = tape.get(random.u32(..=tape.last()))? else {
         return None;
     };
-    let goal = Goal::of(operation, operands.map(|operand| operand.value), random)?;
+    let goal = Goal::of(operation, operands, random)?;
     let mut slice = Slice::new(tape, operands);
     let mut levers = Vec::new();
     let side = match goal {

@@ -53,11 +53,7 @@ impl Options {
 
     pub(crate) fn promises(&self) -> Promises {
         let kept = if self.float == FloatMode::Fast { Promises::FAST } else { Promises::ALL };
-        let lifted = std::env::var("LIFT").unwrap_or_default();
-        use crate::accuracy::Promise::*;
-        let all = [Error, Range, Steps, Cancellation, SharedError, Positions, Precise];
-        let env = lifted.bytes().fold(Promises::NONE, |set, d| set.with(all[(d - b'1') as usize]));
-        kept.without(self.lifted).without(env)
+        kept.without(self.lifted)
     }
 
     /// These options without the user's rules that the float mode cannot admit, and a note on each.

@@ -26,6 +26,7 @@ mod strip;
 mod sweep;
 mod tidy;
 mod types;
+mod unsupported;
 mod write;
 
 pub use editor::Editor;
@@ -37,7 +38,8 @@ pub use module::{Block, Function, Inst, Module, Operand};
 pub use prepare::Inlining;
 pub use read::{ReadError, words_of};
 pub use rspirv::spirv::{GlslStd450Op as Glsl, Op};
-pub use shader::{Shader, Unsupported, lift_module};
+pub use shader::{Shader, lift_module};
 #[cfg(feature = "cli")]
 pub use standalone::{Interface, standalone};
 pub use strip::strip_debug;
+pub use unsupported::Unsupported;

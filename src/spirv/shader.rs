@@ -15,27 +15,10 @@ use super::read::MAX_ID_BOUND;
 use super::sensitive::Sensitive;
 use super::sweep::{sweep_declarations, sweep_function};
 use super::tidy::tidy;
-use super::{Function, Id, Module, Op, invariant, matrices};
+use super::{Function, Id, Module, Op, Unsupported, invariant, matrices};
 use crate::accuracy::{Promise, Promises};
 use crate::assume::Assumptions;
 use crate::ir::{self, BlockId, Ty, Value};
-
-/// Why a module that could be read is left as it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unsupported {
-    #[error("it has decoration groups, which are deprecated")]
-    DecorationGroups,
-    #[error("its control flow is not structured in a way that can be edited")]
-    ControlFlow,
-    #[error("a value is used where its definition does not dominate")]
-    Dominance,
-    #[error("an instruction's operands have the wrong types")]
-    Types,
-    #[error("SPIR-V has no instruction for `{0}` of this type")]
-    Operation(ir::Op),
-    #[error("the result would need more ids than SPIR-V allows")]
-    TooManyIds,
-}
 
 pub struct Shader {
     editor: Editor,

@@ -54,6 +54,7 @@ int main(int argc, char **argv) {
 
     satura_optimizer *optimizer = satura_new();
     REQUIRE(satura_set_option(optimizer, "target", "rdna3", &error) == 0 && error == NULL);
+    REQUIRE(satura_set_option(optimizer, "float", "fast", &error) == 0);
     REQUIRE(satura_set_option(optimizer, "float", "exact", &error) == 0);
     REQUIRE(satura_set_option(optimizer, "strip-debug", "true", &error) == 0);
     try_failures(optimizer, words);

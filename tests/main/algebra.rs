@@ -1,5 +1,6 @@
 //! What the algebra round takes, and what it leaves for the sake of accuracy.
 
+use crate::common::Scratch;
 use crate::spirv::Optimized;
 
 /// A fragment shader with a clear gain, so that it is rewritten whatever happens to `expression`.
@@ -24,11 +25,12 @@ fn scalars_multiply_first_unless_floats_must_be_exact() {
 }
 
 #[test]
-fn a_matrix_product_is_kept_only_if_many_vectors_use_it() {
-    shade("p * v * a", &[]).has("OpMatrixTimesMatrix", 0);
+fn fast_floats_keep_a_matrix_product_only_if_many_vectors_use_it() {
+    shade("p * v * a", &[]).has("OpMatrixTimesMatrix", 1);
+    shade("p * v * a", &["--float", "fast"]).has("OpMatrixTimesMatrix", 0);
     let uses = ["a", "b", "a.yzwx", "b.yzwx", "a.zwxy", "b.zwxy"]
         .map(|vector| format!("abs(p * v * {vector})"));
-    shade(&uses.join(" + "), &[]).has("OpMatrixTimesMatrix", 1);
+    shade(&uses.join(" + "), &["--float", "fast"]).has("OpMatrixTimesMatrix", 1);
 }
 
 #[test]
@@ -101,7 +103,7 @@ fn each_target_gives_a_valid_result() {
 }
 
 #[test]
-fn an_error_that_shows_only_far_downstream_is_refused_alone() {
+fn a_step_far_downstream_holds_only_what_feeds_it() {
     let shade_with = |ending: &str| {
         let product = "a.x * 3.0 * a.y * 7.0";
         let detour: String =
@@ -111,15 +113,14 @@ fn an_error_that_shows_only_far_downstream_is_refused_alone() {
             layout(location = 0) in vec4 a; layout(location = 1) in vec4 b;
             layout(location = 0) out vec2 color;
             void main() {{
-                float y = {product}; precise float z = {product}; {detour}
+                float y = {product}; {detour}
                 color = vec2({ending}, b.z * 11.0 * b.w * 13.0);
             }}"
         );
         Optimized::glsl("a.frag", &source, &[])
     };
     shade_with("y").has(r"%float 21\n", 1).has(r"%float 143\n", 1);
-    // The two products cancel exactly only while both are as written.
-    shade_with("y - z").has(r"%float 21\n", 0).has(r"%float 143\n", 1);
+    shade_with("floor(y)").has(r"%float 21\n", 0).has(r"%float 143\n", 1);
 }
 
 #[test]
@@ -136,8 +137,47 @@ fn a_sum_gains_as_much_at_its_end_as_at_its_start() {
                 {terms} floats[id] = x * 2.0 * 3.0;
             }}"
         );
-        let report = Optimized::glsl("a.comp", &source, &[]).report;
-        report["cost_after"].as_f64().unwrap() / report["cost_before"].as_f64().unwrap()
+        ["module", "fast"].map(|mode| {
+            let report = Optimized::glsl("a.comp", &source, &["--float", mode]).report;
+            report["cost_after"].as_f64().unwrap() / report["cost_before"].as_f64().unwrap()
+        })
     });
-    assert!(short < 0.68 && long < short + 0.005, "{short} and {long}");
+    for (mode, most) in [0.70, 0.68].into_iter().enumerate() {
+        assert!(short[mode] < most && long[mode] < short[mode] + 0.005, "{short:?} and {long:?}");
+    }
+}
+
+#[test]
+fn a_refusal_is_explained_and_a_declared_range_lifts_it() {
+    let scratch = Scratch::new();
+    let shader = |range: &str| {
+        format!("(input x f32 {range}) (output y (fmul (fadd (fmul x 0.3) 0.7) 1.7))")
+    };
+    scratch.write("any.sx", shader(""));
+    scratch.write("positive.sx", shader(":range 0.0 100.0"));
+    let explain =
+        |arguments: &[&str]| scratch.satura(&[&["explain"], arguments].concat()).succeeds();
+    let refused = explain(&["any.sx"]);
+    assert!(refused.contains("refused by A1 error: would save 1"), "{refused}");
+    for taken in [explain(&["positive.sx"]), explain(&["any.sx", "--float", "fast"])] {
+        assert!(!taken.contains("refused") && taken.contains("0.51"), "{taken}");
+    }
+}
+
+#[test]
+fn a_rule_without_a_proof_of_accuracy_runs_only_under_fast() {
+    let scratch = Scratch::new();
+    scratch.write("mine/a.rules", "(rule undo (fsub (fadd ?x ?y) ?y) ?x :real)");
+    scratch.write("a.sx", "(input a f32) (input b f32) (output y (fsub (fadd a b) b))");
+    let verdicts = scratch.satura(&["rules", "verify", "--rules", "mine", "--no-cache"]).succeeds();
+    assert!(verdicts.contains("undo: for --float fast only (A4 cancellation)"), "{verdicts}");
+    let report = |mode: &str| {
+        let line = format!("opt a.sx -o b.sx --rules mine --report r.json --float {mode}");
+        scratch.satura(&Vec::from_iter(line.split(' '))).succeeds();
+        scratch.json("r.json")["shaders"][0].take()
+    };
+    let (default, fast) = (report("module"), report("fast"));
+    assert_eq!(default["status"], "unchanged");
+    assert!(default["notes"][0].as_str().unwrap().starts_with("rule undo is not used"));
+    assert_eq!(fast["cost_after"], 0.0);
 }

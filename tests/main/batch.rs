@@ -32,8 +32,11 @@ fn the_corpus_is_valid_and_the_same_on_any_number_of_threads() {
     let modules = scratch.list("1").into_iter().filter(|name| name.ends_with(".spv"));
     assert!(modules.inspect(|name| scratch.validate(&format!("1/{name}"))).count() >= 30);
 
-    let totals = &scratch.json("1.json")["totals"];
+    // By default, what feeds a position is not lifted.
+    scratch.satura(&["opt", corpus, "-o", "3", "--float", "fast", "--report", "3.json"]).succeeds();
+    let totals = &scratch.json("3.json")["totals"];
     assert!(totals["lifted_percent"].as_f64().unwrap() >= 90.0, "{totals}");
+    let totals = &scratch.json("1.json")["totals"];
     assert!(totals["cost"]["total_percent"].as_f64().unwrap() < 0.0, "{totals}");
     assert!(totals["bytes"]["total_percent"].as_f64().unwrap() <= 0.0, "{totals}");
     assert_eq!(totals["contradictions"], 0);

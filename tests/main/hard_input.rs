@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use crate::common::{Scratch, corpus_module, improvable, repository, swap_byte_order};
 
+const FAST: &[&str] = &["--float", "fast"];
+/// Two of them gain by their matrix chains, and so need [`FAST`].
 const SHADERS: [&str; 3] = [
     "lighting/shadow_cascades.frag",
     "skinning/linear_blend.vert",
@@ -17,7 +19,8 @@ fn optimize(scratch: &Scratch, name: &str, options: &[&str]) -> serde_json::Valu
         .satura(&[&["opt", name, "-o", "out.spv", "--report", "report.json"], options].concat())
         .succeeds();
     scratch.validate("out.spv");
-    scratch.satura(&["check", name, "out.spv", "--runs", "40"]).succeeds();
+    let float = if options == FAST { options } else { &[] };
+    scratch.satura(&[&["check", name, "out.spv", "--runs", "40"], float].concat()).succeeds();
     let report = scratch.json("report.json")["shaders"][0].take();
     assert_eq!(report["contradictions"], 0, "{report}");
     report
@@ -25,7 +28,12 @@ fn optimize(scratch: &Scratch, name: &str, options: &[&str]) -> serde_json::Valu
 
 #[track_caller]
 fn improves(scratch: &Scratch, name: &str) {
-    let report = optimize(scratch, name, &[]);
+    improves_with(scratch, name, &[]);
+}
+
+#[track_caller]
+fn improves_with(scratch: &Scratch, name: &str, options: &[&str]) {
+    let report = optimize(scratch, name, options);
     assert!(report["cost_after"].as_f64() < report["cost_before"].as_f64(), "{report}");
 }
 
@@ -53,7 +61,7 @@ fn debug_information_survives() {
             scratch
                 .run(program, &[&options[..], &[source.to_str().unwrap(), "-o", "in.spv"]].concat())
                 .succeeds();
-            improves(&scratch, "in.spv");
+            improves_with(&scratch, "in.spv", FAST);
             assert!(scratch.disassemble("out.spv").contains(mark), "{shader} from {program}");
         }
     }
@@ -79,10 +87,12 @@ fn the_output_of_spirv_opt_and_of_satura_is_optimized() {
     for shader in SHADERS {
         scratch.write("plain.spv", corpus_module(shader));
         scratch.run("spirv-opt", &["-O", "plain.spv", "-o", "in.spv"]).succeeds();
-        improves(&scratch, "in.spv");
+        improves_with(&scratch, "in.spv", FAST);
         scratch.write("again.spv", scratch.read("out.spv"));
         optimize(&scratch, "again.spv", &[]);
-        scratch.satura(&["check", "plain.spv", "out.spv", "--runs", "40"]).succeeds();
+        scratch
+            .satura(&[&["check", "plain.spv", "out.spv", "--runs", "40"], FAST].concat())
+            .succeeds();
     }
 }
 

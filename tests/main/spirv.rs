@@ -44,6 +44,16 @@ impl Optimized {
 
 /// A fragment shader that has these declarations and this body, and is rewritten.
 fn fragment(declarations: &str, body: &str) -> Optimized {
+    fragment_with(declarations, body, &[])
+}
+
+/// The same, where the gain would not pay for the size: an instruction has to be lowered.
+fn forced_fragment(declarations: &str, body: &str) -> Optimized {
+    let body = format!("gain ^= bitfieldExtract(word, 9, 4); {body}");
+    fragment_with(declarations, &body, &["--without", "bfe"])
+}
+
+fn fragment_with(declarations: &str, body: &str, flags: &[&str]) -> Optimized {
     let source = format!(
         "#version 460
         layout(location = 0) flat in uint word; layout(location = 1) in vec4 v;
@@ -51,7 +61,7 @@ fn fragment(declarations: &str, body: &str) -> Optimized {
         {declarations}
         void main() {{ {GAIN} {body} }}"
     );
-    let optimized = Optimized::glsl("a.frag", &source, &[]);
+    let optimized = Optimized::glsl("a.frag", &source, flags);
     optimized.has("UMin", 0);
     optimized
 }
@@ -70,7 +80,7 @@ fn early_returns_become_branches_without_a_loop() {
         switch (int(x) & 3) { case 1: return 5.0; case 2: x -= 1.0; break; }
         return x;
     }";
-    fragment(function, "color = vec4(f(v.x));")
+    forced_fragment(function, "color = vec4(f(v.x));")
         .has("OpFunctionCall|OpLoopMerge|OpVariable .* Function", 0);
 }
 
@@ -270,7 +280,7 @@ fn variables_stay_in_memory_where_their_phis_would_be_quadratic() {
         );
         phis
     };
-    let direct = promoted(fragment("", &body));
-    let inlined = promoted(fragment(&format!("void f() {{ {body} }}"), "f();"));
+    let direct = promoted(forced_fragment("", &body));
+    let inlined = promoted(forced_fragment(&format!("void f() {{ {body} }}"), "f();"));
     assert!(inlined < direct + direct / 4, "{inlined} after inlining, and {direct} without");
 }

@@ -63,7 +63,8 @@ impl Sum<'_> {
             Op::FSub => self.add(x, sign).and_then(|()| self.add(y, -sign)),
             Op::FNegate => self.add(x, -sign),
             Op::FMul => {
-                let is_one = |factor: &Operand| factor.is_exact && factor.value.abs() == 1.0;
+                // A factor that varies is 1 only by chance.
+                let is_one = |it: &Operand| it.is_exact && it.is_uniform && it.value.abs() == 1.0;
                 let [one, other] = [[y, x], [x, y]].into_iter().find(|pair| is_one(&pair[0]))?;
                 self.is_scaled = true;
                 self.add(other, sign * one.value as i32)

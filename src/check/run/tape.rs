@@ -15,12 +15,13 @@ pub struct Operand {
     pub value: f64,
     /// Whether it keeps its bits.
     pub is_exact: bool,
+    pub is_uniform: bool,
 }
 
 impl Operand {
     pub fn of(cell: &Cell, value: f64) -> Self {
         let is_exact = cell.radius() == 0.0 && !cell.marks.has(Marks::FREE);
-        Self { node: cell.node(), value, is_exact }
+        Self { node: cell.node(), value, is_exact, is_uniform: !cell.marks.has(Marks::VARYING) }
     }
 }
 

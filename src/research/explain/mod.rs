@@ -1,5 +1,6 @@
 //! What the optimizer changed in a shader, and why.
 
+mod change;
 mod graph;
 mod passes;
 mod refusals;
@@ -9,12 +10,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::tree::Tree;
 use super::{Error, Source};
-use crate::cost::Cost;
 use crate::egraph::{ClassId, Round};
-use crate::ir::{Function, Point, Value};
+use crate::ir::Function;
 use crate::optimize::{Event, Options};
+use change::Labels;
+pub use change::{Change, Step};
 use graph::Graph;
 pub use refusals::{Kept, Refused};
 
@@ -57,73 +58,6 @@ pub struct Stage {
     pub changes: Vec<Change>,
     #[serde(skip)]
     graph: Option<Graph>,
-}
-
-#[derive(Serialize)]
-pub struct Change {
-    pub value: String,
-    pub line: Option<String>,
-    pub before: String,
-    pub after: String,
-    /// The difference between the two expressions, each priced by itself, in instructions.
-    pub saving: f64,
-    /// In the order in which they were taken.
-    pub steps: Vec<Step>,
-}
-
-#[derive(Serialize, PartialEq)]
-pub struct Step {
-    /// A rule, or else `facts` or `regroup`.
-    pub rule: String,
-    pub guards: Vec<String>,
-    /// What was known of the variables that the guards read.
-    pub facts: Vec<String>,
-}
-
-impl Step {
-    fn by_facts(facts: Vec<String>) -> Self {
-        Self { rule: "facts".to_owned(), guards: Vec::new(), facts }
-    }
-
-    fn by_regrouping() -> Self {
-        Self { rule: "regroup".to_owned(), guards: Vec::new(), facts: Vec::new() }
-    }
-}
-
-/// What the source calls a function's values, and where it computes them.
-#[derive(Clone, Default)]
-struct Labels {
-    names: BTreeMap<Value, String>,
-    lines: BTreeMap<Point, String>,
-}
-
-impl Labels {
-    /// For the values that have replaced those of the source. The oldest name wins.
-    fn of(&self, function: &Function) -> Self {
-        let names =
-            self.names.iter().rev().map(|(&old, name)| (function.successor(old), name.clone()));
-        Self { names: names.collect(), lines: self.lines.clone() }
-    }
-
-    fn name(&self, value: Value) -> String {
-        self.names.get(&value).cloned().unwrap_or_else(|| format!("%{}", value.index()))
-    }
-
-    /// The variables of the trees are numbered by their values.
-    fn change(
-        &self,
-        function: &Function,
-        value: Value,
-        trees: [Tree; 2],
-        steps: Vec<Step>,
-        price: impl Fn(&Tree) -> Cost,
-    ) -> Change {
-        let saving = super::instructions(price(&trees[0]) - price(&trees[1]));
-        let [before, after] =
-            trees.map(|tree| tree.show(false, &|index, _| self.name(Value::new(index))));
-        let line = function.site(value).and_then(|at| self.lines.get(&at).cloned());
-        Change { value: self.name(value), line, before, after, saving, steps }
-    }
 }
 
 pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error> {
