@@ -19,7 +19,8 @@ impl Optimized {
             .satura(&[&["opt", module, "-o", "out.spv", "--report", "r.json"], flags].concat())
             .succeeds();
         scratch.validate("out.spv");
-        scratch.satura(&["check", module, "out.spv"]).succeeds();
+        let float = flags.windows(2).find(|pair| pair[0] == "--float").unwrap_or_default();
+        scratch.satura(&[&["check", module, "out.spv"], float].concat()).succeeds();
         Self {
             text: scratch.disassemble("out.spv"),
             report: scratch.json("r.json")["shaders"][0].clone(),

@@ -91,7 +91,7 @@ impl Tracker {
             incidents.uniform_cancellation |=
                 !is_varying && value.abs() * DEEP_CANCELLATION < values[0].abs();
             let is_mostly_error =
-                (value - cell.precise(to)).abs() > Rounding::of(to).unit * value.abs();
+                (value - cell.precise(to)).abs() >= Rounding::of(to).unit * value.abs();
             if is_mostly_error && is_bound && !cell.marks.has(Marks::FREE) {
                 let found = cancelled(&self.tape, op, operands);
                 is_residue = found == Cancelled::EveryTerm;
