@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use super::shader::compile;
@@ -13,7 +13,7 @@ use crate::driver::{Driver, Identity, Statistics, Unmeasured, higher_is_better};
 use crate::files;
 use crate::wgsl::WgslOptions;
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Comparison {
     pub device: String,
     pub driver: String,
@@ -32,12 +32,17 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The headline of each shader, before and after.
+    pub fn headlines(&self) -> BTreeMap<&str, (f64, f64)> {
+        let shaders = self.shaders.iter();
+        shaders.filter_map(|it| Some((&*it.name, *it.statistics.get(&self.headline)?))).collect()
+    }
+
     /// The shaders whose headline moved in the direction of `sign`, the furthest first.
     /// Each is a name, the figure before, and its change.
     pub fn largest_moves(&self, sign: f64) -> Vec<(&str, f64, f64)> {
-        let moves = self.shaders.iter().filter_map(|shader| {
-            let &(before, after) = shader.statistics.get(&self.headline)?;
-            (sign * (after - before) > 0.0).then_some((&*shader.name, before, after - before))
+        let moves = self.headlines().into_iter().filter_map(|(name, (before, after))| {
+            (sign * (after - before) > 0.0).then_some((name, before, after - before))
         });
         let mut moves: Vec<_> = moves.collect();
         moves.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
@@ -45,14 +50,14 @@ impl Comparison {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Problem {
     pub name: String,
     /// Names the file.
     pub cause: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Measured {
     pub name: String,
     /// Before and after.

@@ -55,8 +55,8 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct DeviceArguments {
-    /// Part of an installed GPU's name, or an AMD chip, which need not be present: vega10,
-    /// navi21, navi31, gfx1201... [default: any GPU with statistics, else an AMD chip]
+    /// Part of an installed GPU's name, or a chip, which need not be present: navi21, gfx1201,
+    /// nvidia-ad102, adreno-740, apple-m1... [default: any GPU with statistics, else a chip]
     #[arg(long, value_name = "NAME")]
     gpu: Option<String>,
     /// How long the driver may take over one module
@@ -96,7 +96,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let comparison = comparison.map_err(Failure::input)?;
 
     let Comparison { shaders, lost, failed, skipped, .. } = &comparison;
-    skipped.iter().for_each(|problem| terminal::warning(&problem.cause));
+    if let Some(first) = skipped.first() {
+        let count = counted(skipped.len() as u64, "shader");
+        terminal::warning(format!("skipped {count}, such as {}; --json lists all", first.cause));
+    }
     failed.iter().chain(lost).for_each(|problem| terminal::error(&problem.cause));
     terminal::print(if json { terminal::json(&comparison)? } else { summary(&comparison) })?;
     Ok(lost.is_empty() && failed.is_empty() && !shaders.is_empty())

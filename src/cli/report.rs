@@ -15,7 +15,8 @@ pub const SKIPPED: &str = "other files, skipped";
 const EXAMPLES: &str = "\
 Examples:
   satura report shard1.json shard2.json shard3.json -o all.json
-  satura report all.json -o all.html";
+  satura report all.json -o all.html
+  satura report all.json --measured navi21.json -o all.html";
 
 /// Merge the JSON reports of shards, or turn one into CSV or a web page
 #[derive(clap::Args)]
@@ -27,6 +28,9 @@ pub struct Arguments {
     /// Where to write the result, as .json, .csv or .html; may be repeated
     #[arg(short, long, value_name = "FILE", value_parser = Destination::parser())]
     output: Vec<Destination>,
+    /// Show the output of `satura measure --json` in the web page too; may be repeated
+    #[arg(long, value_name = "FILE")]
+    measured: Vec<PathBuf>,
     /// Print no summary
     #[arg(short, long)]
     quiet: bool,
@@ -54,7 +58,13 @@ impl Destination {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let report = Report::merge(&arguments.reports).map_err(Failure::input)?;
+    let mut report = Report::merge(&arguments.reports).map_err(Failure::input)?;
+    for path in &arguments.measured {
+        let text = files::read_text(path).map_err(Failure::input)?;
+        report.measured.push(serde_json::from_str(&text).map_err(|cause| {
+            Failure::input(format!("{}: not the JSON of `satura measure`: {cause}", path.display()))
+        })?);
+    }
     if let Some(shard) = report.missing_shard() {
         terminal::warning(format!("shard {shard} is missing, so the totals are partial"));
     }

@@ -108,7 +108,10 @@ impl Price {
                 price.part = operands.part(op, flags, result.ty);
                 price.is_scaling =
                     op == Op::FMul && flags == Flags::FAST && operands.either_constant().is_some();
-                cost + INSTRUCTION * scalar_operands.saturating_sub(target.scalar_operands) as Cost
+                let moves = scalar_operands.saturating_sub(target.scalar_operands) as Cost;
+                let share =
+                    if uniformity == Uniformity::Uniform { target.uniform_share } else { 1.0 };
+                ((cost + INSTRUCTION * moves) as f64 * share) as Cost
             }
         };
         price.alone = OPERATION + target.weigh(cost, loop_depth);
@@ -175,7 +178,9 @@ impl Operands<'_> {
             FDiv if second.is_some() => single(FMul),
             FDiv if self.constant(0).is_some_and(|one| one.as_float().abs() == 1.0) => single(FRcp),
             FMod | FRem if second.is_some() => (None, cost(op) - cost(FRcp)),
-            UClamp | SClamp | FClamp | NClamp if second.is_some() && self.constant(2).is_some() => {
+            UClamp | SClamp | FClamp | NClamp
+                if self.target.has_median && second.is_some() && self.constant(2).is_some() =>
+            {
                 (None, cost(op) / 2)
             }
             FMix if second.is_some() && self.constant(0).is_some() => single(Fma),

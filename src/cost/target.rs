@@ -17,11 +17,16 @@ const MAX_NUMBER: f64 = 10_000.0;
 /// Deeper loops weigh no more than this many.
 const MAX_WEIGHED_DEPTH: u32 = 4;
 
-const BUILTIN: [(&str, &str); 5] = [
+const BUILTIN: [(&str, &str); 10] = [
     ("gcn5", include_str!("../../targets/gcn5.toml")),
     ("rdna2", include_str!("../../targets/rdna2.toml")),
     ("rdna3", include_str!("../../targets/rdna3.toml")),
     ("rdna4", include_str!("../../targets/rdna4.toml")),
+    ("intel", include_str!("../../targets/intel.toml")),
+    ("nvidia", include_str!("../../targets/nvidia.toml")),
+    ("adreno", include_str!("../../targets/adreno.toml")),
+    ("apple", include_str!("../../targets/apple.toml")),
+    ("mali", include_str!("../../targets/mali.toml")),
     ("generic", include_str!("../../targets/generic.toml")),
 ];
 
@@ -61,6 +66,14 @@ pub struct Target {
     /// The cost of an operation on the scalar unit, as a share of its vector cost.
     pub(crate) scalar_share: f64,
     pub(crate) has_scalar_floats: bool,
+    /// The same for work on uniform values that the scalar unit does not take.
+    pub(crate) uniform_share: f64,
+    /// How many values may be kept alive, across a branch or a loop, to save computing them again.
+    pub(crate) spare_registers: usize,
+    /// One instruction clamps between constants.
+    pub(crate) has_median: bool,
+    /// A constant table that fits this many words is better read from them than from an array.
+    pub(crate) table_words: usize,
     pub(crate) has_scalar_bfe: bool,
     pub(crate) has_vector_bfe: bool,
     /// Integers of up to this many bits multiply as fast as they add.
@@ -85,6 +98,10 @@ struct File {
     name: String,
     base: Option<Spanned<String>>,
     loop_weight: Option<Spanned<f64>>,
+    uniform_cost: Option<Spanned<f64>>,
+    spare_registers: Option<usize>,
+    median: Option<bool>,
+    table_words: Option<usize>,
     scalar_operands: Option<usize>,
     modifiers: Option<Vec<Modifier>>,
     fast_multiply_bits: Option<u32>,
@@ -127,6 +144,10 @@ impl Target {
             scalar_operands: 3,
             scalar_share: 1.0,
             has_scalar_floats: false,
+            uniform_share: 1.0,
+            spare_registers: 8,
+            has_median: true,
+            table_words: 0,
             has_scalar_bfe: true,
             has_vector_bfe: true,
             fast_multiply_bits: 24,
@@ -141,7 +162,8 @@ impl Target {
         }
     }
 
-    /// One of `gcn5`, `rdna2`, `rdna3`, `rdna4` and `generic`.
+    /// One of `gcn5`, `rdna2`, `rdna3`, `rdna4`, `intel`, `nvidia`, `adreno`, `apple`, `mali` and
+    /// `generic`.
     pub fn builtin(name: &str) -> Result<Self, UnknownName> {
         static PARSED: [OnceLock<Option<Target>>; BUILTIN.len()] =
             [const { OnceLock::new() }; BUILTIN.len()];
@@ -188,6 +210,11 @@ impl Target {
             file.loop_weight.as_ref().map_or(Ok(target.loop_weight), number)?.clamp(1.0, 16.0);
         target.scalar_share =
             file.scalar_unit.cost.as_ref().map_or(Ok(target.scalar_share), number)?.min(1.0);
+        target.uniform_share =
+            file.uniform_cost.as_ref().map_or(Ok(target.uniform_share), number)?.min(1.0);
+        target.spare_registers = file.spare_registers.unwrap_or(target.spare_registers);
+        target.has_median = file.median.unwrap_or(target.has_median);
+        target.table_words = file.table_words.unwrap_or(target.table_words);
         target.has_scalar_floats = file.scalar_unit.floats.unwrap_or(target.has_scalar_floats);
         target.scalar_operands = file.scalar_operands.unwrap_or(target.scalar_operands);
         target.modifiers = file.modifiers.unwrap_or(target.modifiers);

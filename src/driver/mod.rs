@@ -3,6 +3,7 @@
 //! The driver runs in worker processes, so that its crash or hang costs one module, and so that
 //! it can be configured through its environment.
 
+mod stand_in;
 mod statistics;
 #[cfg(feature = "vulkan")]
 mod vulkan;
@@ -16,6 +17,8 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use stand_in::{DEFAULT_CHIP, chip_for};
+use stand_in::{StandIn, stand_ins};
 pub use statistics::{Statistics, higher_is_better};
 #[cfg(feature = "vulkan")]
 pub use vulkan::serve;
@@ -28,29 +31,24 @@ const START_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "no Vulkan device for `{gpu}`: {installed}, and RADV cannot stand in for it: {absent}. \
-     With Mesa 25 installed, AMD chips such as vega10, navi21, navi31 and gfx1201 need no GPU"
+    "no Vulkan device for `{gpu}`: {installed}, and Mesa cannot stand in for it: {absent}. \
+     To compile for a chip that is not present, such as navi21, nvidia-ad102, adreno-740 or \
+     apple-m1, install Mesa's Vulkan drivers and {library} \
+     (on Debian, mesa-vulkan-drivers and mesa-drm-shim)"
 )]
 pub struct NoDevice {
     gpu: String,
     installed: String,
     absent: String,
-}
-
-/// Which device a worker opens.
-#[derive(Clone, Debug)]
-enum Choice {
-    /// The first whose name contains this.
-    Installed(String),
-    /// An AMD chip, which RADV's null device compiles for.
-    Absent(String),
+    library: String,
 }
 
 /// How to start a worker.
 #[derive(Clone, Debug)]
 struct Launch {
     program: PathBuf,
-    choice: Choice,
+    /// An installed GPU needs no environment.
+    choice: StandIn,
 }
 
 impl Launch {
@@ -59,13 +57,7 @@ impl Launch {
         command.arg(WORKER_COMMAND).env("MESA_SHADER_CACHE_DISABLE", "true");
         // RADV's culling code would count the position of each vertex shader twice.
         command.env("RADV_DEBUG", "nonggc");
-        match &self.choice {
-            Choice::Installed(name) => command.args(["--", name]),
-            Choice::Absent(chip) => command
-                .args(["--", "RADV"])
-                .env("RADV_FORCE_FAMILY", chip.to_lowercase())
-                .env("VK_LOADER_DRIVERS_SELECT", "*radeon*"),
-        };
+        command.args(["--", &self.choice.device]).envs(self.choice.environment.clone());
         Worker::start(command, START_LIMIT)
     }
 }
@@ -79,8 +71,8 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// Opens `gpu`, which is part of an installed device's name or else an AMD chip. Without
-    /// one, opens any device with pipeline statistics, or else the AMD chip `fallback`.
+    /// Opens `gpu`, which is part of an installed device's name or else a chip. Without
+    /// one, opens any device with pipeline statistics, or else the chip `fallback`.
     pub fn open(
         program: PathBuf,
         gpu: Option<&str>,
@@ -92,13 +84,14 @@ impl Driver {
             let (worker, identity) = launch.start()?;
             Ok(Self { identity, launch, time_limit, idle: Mutex::new(vec![worker]) })
         };
-        attempt(Choice::Installed(gpu.unwrap_or_default().into())).or_else(|installed| {
+        let present = StandIn { device: gpu.unwrap_or_default().into(), environment: Vec::new() };
+        attempt(present).or_else(|installed| {
             let gpu = gpu.unwrap_or(fallback).to_owned();
-            attempt(Choice::Absent(gpu.clone())).map_err(|absent| NoDevice {
-                gpu,
-                installed,
-                absent,
-            })
+            let (ways, library) = stand_ins(&gpu);
+            let first = ways
+                .into_iter()
+                .fold(Err(String::new()), |done, way| done.or_else(|_| attempt(way)));
+            first.map_err(|absent| NoDevice { gpu, installed, absent, library })
         })
     }
 
@@ -116,17 +109,5 @@ impl Driver {
 
     fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-pub const DEFAULT_CHIP: &str = "navi21";
-
-/// The AMD chip that a built-in target models.
-pub fn chip_for(target: &str) -> &'static str {
-    match target {
-        "gcn5" => "vega10",
-        "rdna3" => "navi31",
-        "rdna4" => "gfx1201",
-        _ => DEFAULT_CHIP,
     }
 }

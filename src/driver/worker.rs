@@ -22,7 +22,7 @@ pub const MARK: &str = "satura-reply ";
 pub enum Unmeasured {
     #[error("{0}")]
     Malformed(String),
-    #[error("only vertex, fragment and compute shaders are measured")]
+    #[error("the driver has no statistics for its stage")]
     Stage,
     #[error("the driver refused it: {0}")]
     Refused(String),

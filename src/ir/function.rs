@@ -4,13 +4,14 @@
 //! [`Value`] and operands precede their users. Only phis look forward, through
 //! a [`Use`]. An optimization adds values and points the uses at them.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::skeleton::{Block, Leaf, LeafId, Source, Use, UseId};
-use super::{BlockId, Cfg, Const, Flags, Op, Point, Ty, Value, evaluate};
+use super::skeleton::{Block, Exit, Leaf, LeafId, Source, Use, UseId};
+use super::{BlockId, Bounds, Cfg, Const, Flags, Op, Point, Ty, Value, evaluate};
 
 /// For each block, its operations in order, each with the index of the skeleton instruction that it precedes.
 pub type Schedule = Vec<Vec<(u32, Value)>>;
@@ -54,6 +55,8 @@ pub struct Function {
     pub uses: Vec<Use>,
     /// Values that the source computed side by side, as the lanes of one vector.
     pub vectors: Vec<SmallVec<[Value; 4]>>,
+    /// Whether its consumer can take phis that the source did not have.
+    pub takes_new_phis: bool,
     defs: Vec<Def>,
     types: Vec<Ty>,
     /// Where the source computed each value, if it did.
@@ -71,6 +74,7 @@ impl Default for Function {
             leaves: Vec::new(),
             uses: Vec::new(),
             vectors: Vec::new(),
+            takes_new_phis: false,
             defs: Vec::new(),
             types: Vec::new(),
             sites: Vec::new(),
@@ -126,6 +130,12 @@ impl Function {
         self.as_node(value).map_or(&[], |node| &node.args)
     }
 
+    /// The operands of `value`, if it is an `op` at full precision.
+    pub fn args_of(&self, value: Value, op: Op) -> Option<&[Value]> {
+        let node = self.as_node(value).filter(|node| node.op == op && !node.flags.is_relaxed())?;
+        Some(&node.args)
+    }
+
     pub fn constant(&mut self, constant: Const) -> Value {
         self.intern(Def::Const(constant), constant.ty)
     }
@@ -134,6 +144,22 @@ impl Function {
         let (id, ty) = (LeafId::new(self.leaves.len()), leaf.ty);
         self.leaves.push(leaf);
         self.intern(Def::Leaf(id), ty)
+    }
+
+    /// Adds a phi of these values, each from its predecessor.
+    pub fn add_phi(&mut self, block: BlockId, flags: Flags, inputs: &[(BlockId, Value)]) -> Value {
+        let uses = inputs.iter().map(|&(from, it)| self.add_use(it, Point::end_of(from), false));
+        let source = Source::Phi(uses.collect());
+        let (ty, at) = (self.ty(inputs[0].1), Point::start_of(block));
+        self.add_leaf(Leaf { ty, at, source, bounds: Bounds::default(), flags })
+    }
+
+    /// Makes `block` always go on to `next`.
+    pub fn jump(&mut self, block: BlockId, next: BlockId) {
+        let exit = std::mem::replace(&mut self.blocks[block.index()].exit, Exit::Jump(next));
+        if let Some(used) = exit.condition() {
+            self.uses[used.index()].is_root = false;
+        }
     }
 
     /// Adds a well-typed operation, folded if its operands are constants.
@@ -265,6 +291,17 @@ impl Function {
             }
         }
         live
+    }
+
+    /// The live phis of each block that has any.
+    pub fn phis_by_block(&self, live: &[bool]) -> BTreeMap<BlockId, Vec<Value>> {
+        let mut phis: BTreeMap<BlockId, Vec<Value>> = BTreeMap::new();
+        for value in self.values().filter(|value| live[value.index()]) {
+            if let Some(Leaf { source: Source::Phi(_), at, .. }) = self.as_leaf(value) {
+                phis.entry(at.block).or_default().push(value);
+            }
+        }
+        phis
     }
 
     /// For each live value, the first point at which it can be computed.

@@ -121,6 +121,8 @@ pub struct Block {
     /// Something that the IR does not describe depends on where control goes from here: a phi
     /// that is no [`Source::Phi`], or the source's request to keep the branch.
     pub has_observed_exit: bool,
+    /// For a loop header, the block after the loop, if its consumer can send the back edge there.
+    pub loop_merge: Option<BlockId>,
 }
 
 impl Block {

@@ -6,15 +6,20 @@ use super::report::Report;
 use super::rounds::{Rounds, Verdict};
 use super::stopwatch::Phase;
 use super::trace::Event;
+use crate::cost::{Cost, INSTRUCTION};
 use crate::spirv::{self, Census, Inlining, Module, Optimized, Shader, Style, Unsupported};
 
+/// A driver finds the entry of a small table by a comparison and a move for each.
+const TABLE_ENTRY: Cost = 2 * INSTRUCTION;
 /// Growing by some share weighs as much as costing this much of that share more.
 const SIZE_WEIGHT: f64 = 0.1;
 /// The share that a new module must save, in cost and size together. Below it lies the model's
 /// noise, which would lead each further run to yet another form.
 const LEAST_SAVING: f64 = 0.02;
-/// A smaller gain is taken if the module also loses this share of its size, which noise does not do.
+/// A smaller gain is taken if a short shader loses this share of its size, which noise does not do.
 const LEAST_SHRINKAGE: f64 = 0.01;
+/// In a shader of more instructions, any new spelling moves a driver's count by a few.
+const SHORT: f64 = 100.0;
 
 /// The new words of a module, and whether something had to change whatever it gains.
 struct Improved {
@@ -26,7 +31,9 @@ impl Improved {
     fn pays_for_its_size(&self, original: &[u32], report: &Report) -> bool {
         let gain = 1.0 - report.cost_after / report.cost_before;
         let growth = self.words.len() as f64 / original.len() as f64 - 1.0;
-        self.is_forced || gain - SIZE_WEIGHT * growth >= LEAST_SAVING || -growth >= LEAST_SHRINKAGE
+        self.is_forced
+            || gain - SIZE_WEIGHT * growth >= LEAST_SAVING
+            || -growth >= LEAST_SHRINKAGE && report.cost_after < SHORT
     }
 }
 
@@ -74,6 +81,7 @@ fn improve(
 ) -> Result<Option<Improved>, Unsupported> {
     let mut shader =
         options.timed(Phase::Prepare, || Shader::prepare(module, inlining, options.promises()))?;
+    shader.table_words = options.target.table_words;
     let mut verdict = Verdict::NoBetter;
     for index in 0..shader.function_count() {
         verdict = verdict.max(improve_function(&mut shader, index, options, report)?);
@@ -109,7 +117,7 @@ fn improve_function(
     report.count(std::mem::take(&mut lifted.census));
     report.assumptions.append(&mut lifted.assumed);
     let mut rounds = Rounds::new(options, &types, &name, report);
-    let before = rounds.price(&lifted.function);
+    let before = rounds.price(&lifted.function) + lifted.table_entries as Cost * TABLE_ENTRY;
     if options.float != FloatMode::Exact
         && !options.promises().need_proof()
         && options.timed(Phase::Prepare, || shader.reorder_matrix_chains(index))

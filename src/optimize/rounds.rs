@@ -9,9 +9,9 @@ use crate::cost::{Cost, INSTRUCTION, Priced, Target};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
 use crate::facts::Analyzer;
-use crate::ir::{Cfg, Function, Schedule, Ty, UseId};
+use crate::ir::{Cfg, Function, Op, Schedule, Ty, UseId};
 use crate::reassociate::reassociate;
-use crate::transform::Mixes;
+use crate::transform::Purpose;
 use crate::{schedule, transform};
 
 /// Tidier code is no reason to round differently.
@@ -60,7 +60,7 @@ impl<'a> Rounds<'a> {
         let analysis = self.options.timed(Phase::Facts, || self.analyzer.latest(function));
         self.options.timed(Phase::Price, || {
             let mut function = function.clone();
-            transform::expand(&mut function, Mixes::All);
+            transform::expand(&mut function, Purpose::Pricing);
             Priced::new(&function, &function.cfg(), analysis, &self.options.target).total
         })
     }
@@ -80,7 +80,9 @@ impl<'a> Rounds<'a> {
         self.saturate_exactly(function);
 
         let place = |function: &Function| {
-            options.timed(Phase::Emit, || schedule::place(function, &function.cfg()))
+            options.timed(Phase::Emit, || {
+                schedule::place(function, &function.cfg(), options.target.spare_registers)
+            })
         };
         let mut after = self.price(function);
         let mut placed = place(function);
@@ -95,7 +97,9 @@ impl<'a> Rounds<'a> {
         }
         let mut schedule = placed?;
         options.record(|| Event::Finished(function.clone()));
-        if options.timed(Phase::Emit, || schedule::unshare(function, &schedule)) {
+        if options.timed(Phase::Emit, || {
+            schedule::unshare(function, &schedule, options.target.spare_registers)
+        }) {
             schedule = place(function)?;
         }
         self.report.functions += 1;
@@ -117,12 +121,28 @@ impl<'a> Rounds<'a> {
         let promises = self.options.promises();
         let fence =
             self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
-        let mixes =
-            if promises.keeps(Promise::Cancellation) { Mixes::WithExactEnds } else { Mixes::All };
-        let expansions = self.step(|_| transform::expand(function, mixes));
+        self.step(|analyzer| {
+            if function.takes_new_phis
+                && transform::lift_flags_through_phis(function)
+                    | transform::sink_like_arms(function, analyzer)
+            {
+                // The round needs the facts of the new phis.
+                analyzer.current(function);
+            }
+        });
+        let purpose = if promises.keeps(Promise::Cancellation) {
+            Purpose::CarefulAlgebra
+        } else {
+            Purpose::Algebra
+        };
+        let expansions = self.step(|_| transform::expand(function, purpose));
         self.round(function, Round::Algebra, self.options.effort);
+        let arctangent = self.options.target.cost(Op::Atan2, Ty::F32);
         self.step(|_| {
             transform::contract(function, expansions);
+            if arctangent > transform::ARCTANGENT_LENGTH * INSTRUCTION {
+                transform::expand_arctangents(function);
+            }
             fence.remove(function);
         });
     }
@@ -235,6 +255,12 @@ impl<'a> Rounds<'a> {
 
 fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
     transform::fold_branches(function, analyzer);
+    if transform::drop_loop_guards(function, analyzer) {
+        transform::fold_branches(function, analyzer);
+    }
+    if transform::end_single_trips(function, analyzer) {
+        transform::fold_branches(function, analyzer);
+    }
     if transform::decide(function, analyzer, &options.rules) {
         transform::fold_branches(function, analyzer);
     }
@@ -243,6 +269,9 @@ fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: 
             break;
         }
     }
+    transform::merge_twin_phis(function);
+    transform::split_counters(function, analyzer);
+    transform::split_shifts(function, analyzer);
 }
 
 /// The steps that depend on what a value's users make of it, which no rule can.

@@ -6,8 +6,9 @@ use crate::ir::{Cfg, Function, Point, Schedule, Value};
 ///
 /// An operation stays where the source had it if it can, since drivers take
 /// their cue from that order. A new one goes just before its first use, but out
-/// of the loops that it does not depend on.
-pub fn place(function: &Function, cfg: &Cfg) -> Option<Schedule> {
+/// of the loops that it does not depend on. So does one that runs on every trip, while the loop
+/// holds fewer than `spare_registers` of those.
+pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<Schedule> {
     let live = function.live_values(cfg);
     let values = || function.values().filter(|value| live[value.index()]);
 
@@ -22,6 +23,7 @@ pub fn place(function: &Function, cfg: &Cfg) -> Option<Schedule> {
     }
 
     let mut schedule: Schedule = vec![Vec::new(); function.blocks.len()];
+    let mut held = vec![0; function.blocks.len()];
     for value in values().rev() {
         let (early, late) = (earliest[value.index()], latest[value.index()]?);
         if !cfg.precedes(early, late) {
@@ -32,11 +34,25 @@ pub fn place(function: &Function, cfg: &Cfg) -> Option<Schedule> {
             .site(value)
             .filter(|&site| cfg.precedes(early, site) && cfg.precedes(site, late));
         let at = site.unwrap_or_else(|| out_of_loops(cfg, early, late));
+        let at = hoisted(cfg, early, at, &mut held, spare_registers).unwrap_or(at);
         schedule[at.block.index()].push((at.index, value));
         node.args.iter().for_each(|&arg| need(&mut latest, arg, at));
     }
     schedule.iter_mut().for_each(|block| block.sort_unstable());
     Some(schedule)
+}
+
+/// `held` counts what has left each loop, by its header.
+fn hoisted(cfg: &Cfg, early: Point, at: Point, held: &mut [usize], most: usize) -> Option<Point> {
+    let header = cfg.innermost_loop(at.block).filter(|header| held[header.index()] < most)?;
+    let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from));
+    let outside = Point::end_of(cfg.idom(header)?);
+    (cfg.precedes(early, outside) && latches.all(|&latch| cfg.dominates(at.block, latch))).then(
+        || {
+            held[header.index()] += 1;
+            outside
+        },
+    )
 }
 
 fn out_of_loops(cfg: &Cfg, early: Point, mut at: Point) -> Point {

@@ -12,7 +12,7 @@ fn homes(function: &Function, schedule: &Schedule, op: Op) -> Vec<usize> {
 
 fn placed(source: &str) -> (Function, Schedule) {
     let function = text::parse(source).unwrap().function;
-    let schedule = place(&function, &function.cfg()).unwrap();
+    let schedule = place(&function, &function.cfg(), 8).unwrap();
     (function, schedule)
 }
 
@@ -29,7 +29,7 @@ fn a_new_operation_leaves_the_loops_that_it_does_not_depend_on() {
         let inner = function.add(crate::ir::Node { op: Op::Xor, ..node.clone() });
         Some(function.add(crate::ir::Node { args: [inner, inner][..].into(), ..node }))
     });
-    let schedule = place(&function, &function.cfg()).unwrap();
+    let schedule = place(&function, &function.cfg(), 8).unwrap();
     assert_eq!(homes(&function, &schedule, Op::Xor), [0]);
     assert_eq!(homes(&function, &schedule, Op::IAdd), [1]);
 }
@@ -46,8 +46,8 @@ fn shared_work_is_done_above_a_branch_unless_there_is_much_of_it() {
             arm("a"),
             arm("b")
         ));
-        unshare(&mut function, &schedule);
-        let schedule = place(&function, &function.cfg()).unwrap();
+        unshare(&mut function, &schedule, 8);
+        let schedule = place(&function, &function.cfg(), 8).unwrap();
         assert_eq!(homes(&function, &schedule, Op::IMul), expected);
     }
 }

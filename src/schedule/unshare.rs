@@ -8,13 +8,12 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{BlockId, Cfg, Exit, Function, Node, Schedule, Value};
 
-/// The most values that are kept alive past the end of a block for the branches below.
-const MAX_HOISTED: usize = 8;
 /// Copying for every branch must not multiply the function's size by more than this.
 const MAX_GROWTH: usize = 4;
 
 /// Copies such operations into the branches that use them, pinning each copy there.
-pub fn unshare(function: &mut Function, schedule: &Schedule) -> bool {
+/// Up to `spare_registers` values may live past the end of a block for the branches below.
+pub fn unshare(function: &mut Function, schedule: &Schedule, spare_registers: usize) -> bool {
     let cfg = function.cfg();
     let mut homes: Vec<Option<BlockId>> = vec![None; function.value_count()];
     let mut is_crowding = vec![false; function.value_count()];
@@ -34,7 +33,7 @@ pub fn unshare(function: &mut Function, schedule: &Schedule) -> bool {
             hoisted.iter().flat_map(|&value| function.args(value)).copied().collect();
         operands.sort_unstable();
         let results = hoisted.iter().filter(|value| operands.binary_search(value).is_err()).count();
-        if results > MAX_HOISTED
+        if results > spare_registers
             || matches!(function.blocks[block.index()].exit, Exit::Switch { .. })
         {
             hoisted.iter().for_each(|value| is_crowding[value.index()] = true);

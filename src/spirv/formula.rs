@@ -171,6 +171,11 @@ impl Builder<'_> {
                 let (from, to) = (self.zip(Op::FMul, a, &rest)?, self.zip(Op::FMul, b, t)?);
                 self.zip(Op::FAdd, &from, &to)
             }
+            (Spelling::Extended(Glsl::ModfStruct), [lanes]) => {
+                let fractions: Option<Lanes> = lanes.iter().map(|&x| self.fraction(x)).collect();
+                let wholes = lanes.iter().map(|&x| self.op(Op::FTrunc, &[x]));
+                fractions?.into_iter().map(Some).chain(wholes).collect()
+            }
             (spelled, [lanes]) => {
                 let op = spelling::operation(spelled)?;
                 if op.family() == Family::Pack {
@@ -273,6 +278,19 @@ impl Builder<'_> {
         let is_total = self.op(Op::FLt, &[k, zero])?;
         let refracted = self.zip(Op::FSub, &along, &across)?;
         refracted.iter().map(|&lane| self.op(Op::Select, &[is_total, zero, lane])).collect()
+    }
+
+    /// The first result of `modf`, which has the sign of `x` and is zero for an infinity.
+    fn fraction(&mut self, x: Value) -> Option<Value> {
+        (self.formula.ty == Ty::F32 && !self.formula.flags.is_relaxed()).then_some(())?;
+        let size = self.op(Op::FAbs, &[x])?;
+        let arms = [self.op(Op::IsInf, &[x])?, self.number(0.0), self.op(Op::Fract, &[size])?];
+        let unsigned = self.op(Op::Select, &arms)?;
+        let [x, unsigned] = [x, unsigned].map(|it| self.convert(Op::Bitcast, Ty::I32, &[it]));
+        let sign_bit = self.function.constant(Const::i32(1 << 31));
+        let sign = self.op(Op::And, &[x?, sign_bit])?;
+        let signed = self.op(Op::Or, &[sign, unsigned?])?;
+        self.convert(Op::Bitcast, Ty::F32, &[signed])
     }
 
     /// A bitcast between vectors of different lengths. The first lane is the lowest bits.

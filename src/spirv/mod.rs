@@ -24,6 +24,8 @@ mod spelling;
 mod standalone;
 mod strip;
 mod sweep;
+mod switch_phis;
+mod tables;
 mod tidy;
 mod types;
 mod unsupported;

@@ -14,6 +14,7 @@ use super::prepare::{Inlining, prepare};
 use super::read::MAX_ID_BOUND;
 use super::sensitive::Sensitive;
 use super::sweep::{sweep_declarations, sweep_function};
+use super::switch_phis::demote_switch_phis;
 use super::tidy::tidy;
 use super::{Function, Id, Module, Op, Unsupported, invariant, matrices};
 use crate::accuracy::{Promise, Promises};
@@ -27,6 +28,8 @@ pub struct Shader {
     /// What is left as written, such as all that feeds an invariant output.
     frozen: FxHashSet<Id>,
     sensitive: Sensitive,
+    /// A constant table that fits this many words is lifted as arithmetic.
+    pub table_words: usize,
 }
 
 impl Shader {
@@ -49,7 +52,7 @@ impl Shader {
         };
         let mut frozen = invariant::feeding(&editor, &functions);
         frozen.extend(&sensitive.compounds);
-        Ok(Self { editor, modes, functions, frozen, sensitive })
+        Ok(Self { editor, modes, functions, frozen, sensitive, table_words: 0 })
     }
 
     pub fn function_count(&self) -> usize {
@@ -78,7 +81,11 @@ impl Shader {
             return Err(Census::of_skipped(&self.editor, function));
         }
         let Self { editor, modes, frozen, sensitive, .. } = self;
-        Ok(lift(Setting { editor, modes, assumptions, frozen, sensitive, wants_names }, function))
+        let table_words = self.table_words;
+        Ok(lift(
+            Setting { editor, modes, assumptions, frozen, sensitive, wants_names, table_words },
+            function,
+        ))
     }
 
     /// The source names of a function's values.
@@ -135,6 +142,7 @@ impl Shader {
                         sensitive: &self.sensitive,
                         assumptions: &Assumptions::default(),
                         wants_names: false,
+                        table_words: 0,
                     },
                     function,
                 )
@@ -164,6 +172,7 @@ impl Shader {
         }) {
             return Err(Unsupported::ControlFlow);
         }
+        demote_switch_phis(editor, function, &flow);
         if function.is_in_ssa_form(&flow) { Ok(()) } else { Err(Unsupported::Dominance) }
     }
 

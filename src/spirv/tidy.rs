@@ -21,7 +21,7 @@ pub fn tidy(editor: &mut Editor, function: &mut Function) -> Result<(), Unsuppor
         flow.cfg.order.len() == function.blocks.len() && flow.structured_order.is_sorted();
     drop_unreachable(editor, function, &flow)?;
     let flow = if is_in_order { flow } else { Flow::new(function) };
-    if dissolve_selections(editor, function, &flow) {
+    if dissolve_selections(editor, function, &flow) | dissolve_loops(editor, function, &flow) {
         drop_unreachable(editor, function, &Flow::new(function))?;
     }
     join_blocks(function);
@@ -113,6 +113,45 @@ fn dissolve_selections(editor: &Editor, function: &mut Function, flow: &Flow) ->
             block.terminator = Inst::jump(target);
             changed = true;
         }
+    }
+    changed
+}
+
+/// Turns a loop whose back edge is never taken into plain code, or into a selection if one test
+/// may leave it early.
+fn dissolve_loops(editor: &Editor, function: &mut Function, flow: &Flow) -> bool {
+    let mut changed = false;
+    for &header in &flow.cfg.order {
+        let block = |at: BlockId| &function.blocks[at.index()];
+        let [merge, latch] = Vec::from_iter(block(header).declared_exits())[..] else { continue };
+        let latch = flow.block(latch);
+        let &[last] = flow.cfg.predecessors(latch) else { continue };
+        let is_plain = |at: BlockId, op: Op| {
+            block(at).terminator.op == op
+                && (at == header
+                    || flow.construct(at) == Some(header) && block(at).merge().is_none())
+        };
+        let mut tests = flow.cfg.predecessors(flow.block(merge)).to_vec();
+        tests.retain(|&from| from != latch);
+        if decided_target(editor, &block(latch).terminator) != Some(merge)
+            || latch == header
+            || block(latch).merge().is_some()
+            || !is_plain(last, Op::Branch)
+            || tests.len() > 1
+            || !tests
+                .iter()
+                .all(|&it| is_plain(it, Op::BranchConditional) && flow.cfg.dominates(it, last))
+            || !tests.contains(&header) && !is_plain(header, Op::Branch)
+        {
+            continue;
+        }
+        function.blocks[header.index()].insts.pop();
+        function.blocks[latch.index()].terminator = Inst::jump(merge);
+        for test in tests {
+            let operands = [Operand::Id(merge), Operand::Literal(0)];
+            function.blocks[test.index()].insts.push(Inst::new(Op::SelectionMerge, 0, 0, operands));
+        }
+        changed = true;
     }
     changed
 }

@@ -1,7 +1,7 @@
 //! Folding branches whose outcome is known, and the phis that this leaves with one value.
 
 use crate::facts::Analyzer;
-use crate::ir::{Cfg, Exit, Function, Node, Source, Value};
+use crate::ir::{Cfg, Function, Node, Source, Value};
 
 /// How often the guess that phis are redundant is corrected before it is given up.
 const MAX_GUESSES: usize = 16;
@@ -13,10 +13,9 @@ pub fn fold_branches(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let analysis = analyzer.current(function);
     let mut changed = false;
     for &block in &cfg.order {
-        let exit = &mut function.blocks[block.index()].exit;
-        if let (Some(condition), &[only]) = (exit.condition(), analysis.taken_successors(block)) {
-            *exit = Exit::Jump(only);
-            function.uses[condition.index()].is_root = false;
+        let is_branch = function.blocks[block.index()].exit.condition().is_some();
+        if let (true, &[only]) = (is_branch, analysis.taken_successors(block)) {
+            function.jump(block, only);
             changed = true;
         }
     }
@@ -39,11 +38,8 @@ pub fn fold_branches(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     phis.sort_unstable();
     let phis: Vec<Value> = phis.into_iter().map(|phi| phi.1).collect();
     find_redundant_phis(function, &cfg, &phis, &mut stand_ins);
-    if stand_ins.iter().enumerate().all(|(index, stand_in)| stand_in.index() == index) {
-        return changed;
-    }
-    substitute(function, &live, &stand_ins);
-    true
+    let pairs = function.values().zip(stand_ins).filter(|(leaf, stand_in)| leaf != stand_in);
+    substitute(function, &live, &Vec::from_iter(pairs)) || changed
 }
 
 /// Gives each of `phis`, which are in block order, the one value that its inputs have.
@@ -74,10 +70,15 @@ fn find_redundant_phis(function: &Function, cfg: &Cfg, phis: &[Value], stand_ins
 }
 
 /// Like [`Function::rewrite`], but a stand-in may be younger than its leaf and need rebuilding too.
-pub(super) fn substitute(function: &mut Function, live: &[bool], stand_ins: &[Value]) {
+pub(super) fn substitute(function: &mut Function, live: &[bool], pairs: &[(Value, Value)]) -> bool {
+    if pairs.is_empty() {
+        return false;
+    }
     let mut rebuilt: Vec<Value> = function.values().collect();
-    let mut seen = vec![false; rebuilt.len()];
-    let roots = function.values().take(live.len()).filter(|value| live[value.index()]);
+    let (mut stand_ins, mut seen) = (rebuilt.clone(), vec![false; rebuilt.len()]);
+    pairs.iter().for_each(|&(leaf, stand_in)| stand_ins[leaf.index()] = stand_in);
+    // What is newer than `live` may be the input of a new phi.
+    let roots = function.values().filter(|value| live.get(value.index()) != Some(&false));
     let mut stack: Vec<(Value, bool)> = roots.map(|value| (value, false)).collect();
     stack.reverse();
     while let Some((value, is_ready)) = stack.pop() {
@@ -96,4 +97,5 @@ pub(super) fn substitute(function: &mut Function, live: &[bool], stand_ins: &[Va
         }
     }
     function.replace(&rebuilt);
+    true
 }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::counters::Counter;
 use crate::facts::{Analysis, Analyzer, Facts, may_wrap};
 use crate::ir::{Const, Def, Function, Node, Op, Uniformity, Value};
 use crate::rules::RuleSet;
@@ -10,8 +11,15 @@ use crate::rules::RuleSet;
 /// and makes the divisions of numbers that are not negative there unsigned.
 pub fn decide(function: &mut Function, analyzer: &mut Analyzer, rules: &RuleSet) -> bool {
     let analysis = analyzer.current(function);
+    let cfg = function.cfg();
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
+        // A driver unrolls a loop only while it can see it count.
+        let is_stepped =
+            |&arg: &Value| Counter::of(function, &cfg, arg).is_some_and(|it| it.next == old);
+        if function.args(old).iter().any(is_stepped) {
+            return None;
+        }
         let known = analysis.where_used(old).as_const();
         if let Some(constant) = known.or_else(|| overflow_test(function, analysis, old)) {
             return Some(function.constant(constant));

@@ -10,22 +10,28 @@ use crate::ir::{Const, Def, Flags, Function, Node, Op, Ty, Value};
 /// The operations that were spelled out.
 pub struct Expansions(Vec<Node>);
 
-/// Which `mix` instructions are spelled out. `a + (b - a) * t` need not give `b` where `t` is 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mixes {
-    All,
-    WithExactEnds,
+pub enum Purpose {
+    /// `step` stays, since a driver's is dearer than its parts.
+    Pricing,
+    Algebra,
+    /// A `mix` stays unless its ends are exact: `a + (b - a) * t` need not give `b` where `t` is 1.
+    CarefulAlgebra,
 }
 
-pub fn expand(function: &mut Function, mixes: Mixes) -> Expansions {
+pub fn expand(function: &mut Function, purpose: Purpose) -> Expansions {
     let mut expanded = Vec::new();
     function.rewrite(|function, old, def| {
         let Def::Node(node) = def else { return None };
         if let Some(simpler) = without_zero(function, node) {
             return Some(simpler);
         }
-        if node.op == Op::FMix && mixes == Mixes::WithExactEnds && !has_exact_ends(function, node) {
-            return as_pick(function, node);
+        match (node.op, purpose) {
+            (Op::FMix, Purpose::CarefulAlgebra) if !has_exact_ends(function, node) => {
+                return as_pick(function, node);
+            }
+            (Op::Step, Purpose::Pricing) => return None,
+            _ => {}
         }
         let known = function.value_count();
         let parts = spell_out(function, node)?;

@@ -61,26 +61,17 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
     if jumps.is_empty() {
         return false;
     }
-    let mut stand_ins: Vec<Value> = function.values().collect();
+    let mut stand_ins = Vec::new();
     for (phi, args) in selects {
-        let Some(&Leaf { ty, flags, .. }) = function.as_leaf(phi) else { continue };
+        let Some(&Leaf { ty, flags, at, .. }) = function.as_leaf(phi) else { continue };
         let flags = if ty.is_float() { flags.without(Flags::RELAXED) } else { Flags::INTEGER };
-        stand_ins[phi.index()] = function.add(Node::new(Op::Select, ty, flags, &args));
-    }
-    stand_ins.extend(function.values().skip(stand_ins.len()));
-    // A select belongs where its phi was, not among the phi's users.
-    for (phi, &select) in stand_ins.iter().enumerate() {
-        if let Some(leaf) = function.as_leaf(Value::new(phi)) {
-            function.note_site(select, leaf.at);
-        }
+        let select = function.add(Node::new(Op::Select, ty, flags, &args));
+        // A select belongs where its phi was, not among the phi's users.
+        function.note_site(select, at);
+        stand_ins.push((phi, select));
     }
     substitute(function, &live, &stand_ins);
-    for (header, next) in jumps {
-        let exit = std::mem::replace(&mut function.blocks[header.index()].exit, Exit::Jump(next));
-        if let Some(used) = exit.condition() {
-            function.uses[used.index()].is_root = false;
-        }
-    }
+    jumps.into_iter().for_each(|(header, next)| function.jump(header, next));
     true
 }
 

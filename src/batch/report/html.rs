@@ -1,12 +1,14 @@
 //! One self-contained page. Every name passes through [`escape`].
 
+use std::collections::BTreeMap;
+
 use html_escape::encode_text as escape;
 
 use super::entry::{Figures, Shader, Status};
 use super::record::Report;
 use super::totals::Totals;
-use crate::batch::Change;
 use crate::batch::change::percent_change;
+use crate::batch::{Change, Comparison};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -15,7 +17,7 @@ const GAINS: [f64; 8] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 50.0, 100.0];
 const RANKED: usize = 10;
 
 pub fn render(report: &Report) -> String {
-    let Report { settings, totals, shaders, shards, .. } = report;
+    let Report { settings, totals, shaders, shards, measured, .. } = report;
     let mut subtitle =
         format!("satura {}, target {}, float {}", settings.satura, settings.target, settings.float);
     subtitle.extend(shards.iter().map(|shard| format!(", shard {shard}")));
@@ -31,8 +33,13 @@ pub fn render(report: &Report) -> String {
     let opaque = ranking(&["Instruction", "Count"], opaque);
     let columns =
         ["Shader", "Status", "Cost before", "Cost after", "Change", "Bytes before", "Bytes after"];
-    let columns = columns.map(|name| format!("<th><button>{name}</button></th>")).concat();
-    let rows: String = shaders.iter().map(row).collect();
+    let measures = measured.iter().map(|it| format!("{} on {}", it.headline, it.device));
+    let columns = columns.map(String::from).into_iter().chain(measures);
+    let columns: String =
+        columns.map(|name| format!("<th><button>{}</button></th>", escape(&name))).collect();
+    let headlines = Vec::from_iter(measured.iter().map(Comparison::headlines));
+    let rows: String = shaders.iter().map(|shader| row(shader, &headlines)).collect();
+    let drivers: String = measured.iter().map(driver).collect();
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -44,7 +51,7 @@ pub fn render(report: &Report) -> String {
 <h1>satura report</h1>
 <p class="faint">{subtitle}. Costs are the target's model; <code>satura measure</code> asks a driver.</p>
 <div class="cards">{cards}</div>
-<div class="panels">
+{drivers}<div class="panels">
 <section><h2>Shaders by cost saved</h2><table class="histogram">{histogram}</table></section>
 <section><h2>Rules that paid most</h2>{rules}
 <p class="faint">Each shader's saving is shared among its rules by their uses.</p></section>
@@ -76,6 +83,26 @@ fn cards(totals: &Totals) -> String {
         card(format!("{lifted_percent:.1}%"), "of the arithmetic reached the e-graph".into());
     [card(shaders.to_string(), outcomes), change("cost", cost), change("bytes", bytes), lifted]
         .concat()
+}
+
+fn driver(comparison: &Comparison) -> String {
+    let Comparison { device, driver, headline, statistics, shaders, lost, .. } = comparison;
+    let mut moved = Vec::from_iter(
+        statistics.iter().filter(|(name, it)| *name == headline || it.helped + it.hurt > 0),
+    );
+    moved.sort_by_key(|(name, it)| (*name != headline, std::cmp::Reverse(it.helped + it.hurt)));
+    let rows = moved.into_iter().map(|(name, change)| {
+        let shares = [change.total_percent, change.geomean_percent].map(|it| format!("{it:+.2}%"));
+        (name, [shares, [change.helped, change.hurt].map(|it| it.to_string())].concat())
+    });
+    format!(
+        "<h2>Measured on {}</h2>\n<p class=\"faint\">{}: {} compiled, {} lost.</p>\n{}\n",
+        escape(device),
+        escape(driver),
+        shaders.len(),
+        lost.len(),
+        ranking(&["Statistic", "Total", "Geomean", "Helped", "Hurt"], rows)
+    )
 }
 
 fn cost_change(figures: &Figures) -> f64 {
@@ -112,7 +139,7 @@ fn ranking<'a>(columns: &[&str], rows: impl Iterator<Item = (&'a String, Vec<Str
 }
 
 /// A shader's line of the table, and its view, which the script shows on demand.
-fn row(shader: &Shader) -> String {
+fn row(shader: &Shader, headlines: &[BTreeMap<&str, (f64, f64)>]) -> String {
     let Figures { cost_before, cost_after, bytes_before, bytes_after, .. } = shader.figures;
     let (name, status, change) =
         (escape(&shader.name), shader.status.name(), cost_change(&shader.figures));
@@ -123,9 +150,15 @@ fn row(shader: &Shader) -> String {
              <td>{bytes_before}</td><td>{bytes_after}</td>"
         ),
     };
+    let measure = |figures: &BTreeMap<&str, (f64, f64)>| match figures.get(&*shader.name) {
+        Some(&(before, after)) => format!("<td>{:+.2}%</td>", percent_change(before, after)),
+        None => "<td></td>".into(),
+    };
+    let (figures, span) =
+        (figures + &String::from_iter(headlines.iter().map(measure)), 7 + headlines.len());
     format!(
         r#"<tbody><tr><td><button aria-expanded="false">{name}</button></td><td class="{status}">{status}</td>{figures}</tr>
-<tr class="view" hidden><td colspan="7">{}</td></tr></tbody>
+<tr class="view" hidden><td colspan="{span}">{}</td></tr></tbody>
 "#,
         view(shader)
     )

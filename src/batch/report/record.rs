@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Settings, Shader};
 use super::totals::Totals;
-use crate::batch::Shard;
+use crate::batch::{Comparison, Shard};
 use crate::files::{self, FileError};
 
 const VERSION: u32 = 1;
@@ -24,6 +24,9 @@ pub struct Report {
     #[serde(skip_deserializing)]
     pub totals: Totals,
     pub shaders: Vec<Shader>,
+    /// What drivers made of the run, for the page.
+    #[serde(skip)]
+    pub measured: Vec<Comparison>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +47,7 @@ impl Report {
     pub fn new(settings: Settings, shards: Vec<Shard>, mut shaders: Vec<Shader>) -> Self {
         shaders.sort_by(|a, b| a.name.cmp(&b.name));
         let totals = Totals::of(&shaders, &settings);
-        Self { version: VERSION, settings, shards, totals, shaders }
+        Self { version: VERSION, settings, shards, totals, shaders, measured: Vec::new() }
     }
 
     fn read(path: &Path) -> Result<Self, MergeError> {

@@ -5,6 +5,7 @@
 use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::prelude::VkResult;
+use ash::vk::ShaderStageFlags as Stage;
 use ash::{ext, khr, vk};
 
 use super::interface;
@@ -12,12 +13,16 @@ use super::pipeline::Objects;
 use crate::driver::{Identity, Statistics, Unmeasured};
 use crate::spirv::{self, Module};
 
+const RAY_TRACING: Stage = Stage::from_raw(0x3f00);
+
 /// Lives as long as its worker process.
 pub struct Device {
     pub identity: Identity,
     raw: ash::Device,
     limits: vk::PhysicalDeviceLimits,
-    has_libraries: bool,
+    /// The stages that it can compile by themselves.
+    stages: Stage,
+    tracer: khr::ray_tracing_pipeline::Device,
     executables: khr::pipeline_executable_properties::Device,
     _library: ash::Entry,
 }
@@ -67,22 +72,43 @@ impl Device {
     }
 
     fn create(library: ash::Entry, instance: &ash::Instance, chosen: &Candidate) -> VkResult<Self> {
-        let has_libraries = chosen.has(ext::graphics_pipeline_library::NAME);
         let mut extensions = vec![khr::pipeline_executable_properties::NAME.as_ptr()];
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
         let mut statistics = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default();
         let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT::default();
+        let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
+        let mut structures = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
+        let mut rays = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
         let features = vk::PhysicalDeviceFeatures2::default().push_next(&mut statistics);
         let mut features = features.push_next(&mut v11).push_next(&mut v12);
         if chosen.properties.api_version >= vk::API_VERSION_1_3 {
             features = features.push_next(&mut v13);
         }
-        if has_libraries {
+        let mut stages = Stage::COMPUTE;
+        let mut enable = |names: &[&'static CStr], more: Stage| {
+            let has_all = names.iter().all(|name| chosen.has(name));
+            if has_all {
+                extensions.extend(names.iter().map(|name| name.as_ptr()));
+                stages |= more;
+            }
+            has_all
+        };
+        let has_libraries = enable(&[khr::pipeline_library::NAME], Stage::empty());
+        if has_libraries && enable(&[ext::graphics_pipeline_library::NAME], Stage::ALL_GRAPHICS) {
             features = features.push_next(&mut libraries);
-            let names = [khr::pipeline_library::NAME, ext::graphics_pipeline_library::NAME];
-            extensions.extend(names.map(CStr::as_ptr));
+            if enable(&[ext::mesh_shader::NAME], Stage::TASK_EXT | Stage::MESH_EXT) {
+                features = features.push_next(&mut meshes);
+            }
+        }
+        let names = [
+            khr::deferred_host_operations::NAME,
+            khr::acceleration_structure::NAME,
+            khr::ray_tracing_pipeline::NAME,
+        ];
+        if has_libraries && enable(&names, RAY_TRACING) {
+            features = features.push_next(&mut structures).push_next(&mut rays);
         }
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
@@ -102,7 +128,8 @@ impl Device {
             chosen.properties;
         let identity = Identity { device: chosen.name(), driver: driver.join(" "), build };
         let executables = khr::pipeline_executable_properties::Device::new(instance, &raw);
-        Ok(Self { identity, raw, limits, has_libraries, executables, _library: library })
+        let tracer = khr::ray_tracing_pipeline::Device::new(instance, &raw);
+        Ok(Self { identity, raw, limits, stages, tracer, executables, _library: library })
     }
 
     pub fn measure(&self, bytes: &[u8]) -> Result<Statistics, Unmeasured> {
@@ -110,13 +137,8 @@ impl Device {
         let words = spirv::words_of(bytes).map_err(malformed)?;
         let module = Module::read(&words).map_err(malformed)?;
         let (stages, descriptors) = (interface::stages(&module), interface::descriptors(&module));
-        if stages.is_empty() {
+        if stages.is_empty() || stages.iter().any(|entry| !self.stages.contains(entry.0)) {
             return Err(Unmeasured::Stage);
-        }
-        if !self.has_libraries
-            && stages.iter().any(|entry| entry.0 != vk::ShaderStageFlags::COMPUTE)
-        {
-            return Err(Unmeasured::Refused("it lacks graphics pipeline libraries".into()));
         }
         let limit = self.limits.max_bound_descriptor_sets;
         if descriptors.keys().any(|&(set, _)| set >= limit) {
@@ -125,24 +147,38 @@ impl Device {
         let compile = || {
             let mut objects = Objects::new(&self.raw, &self.limits, &words, &descriptors)?;
             let mut statistics = Statistics::default();
-            for (stage, name) in &stages {
-                self.read_statistics(objects.pipeline(*stage, name)?, &mut statistics)?;
+            for &(stage, ref name) in &stages {
+                let tracer = RAY_TRACING.contains(stage).then_some(&self.tracer);
+                self.read_statistics(
+                    objects.pipeline(stage, name, tracer)?,
+                    stage,
+                    &mut statistics,
+                )?;
             }
             Ok(statistics)
         };
-        compile().map_err(|error: vk::Result| Unmeasured::Refused(format!("{error:?}")))
+        compile().map_err(|error: vk::Result| match error {
+            vk::Result::ERROR_FEATURE_NOT_PRESENT => Unmeasured::Stage,
+            _ => Unmeasured::Refused(format!("{error:?}")),
+        })
     }
 
-    /// Reads the first executable. Further ones are other widths of it, or helpers.
-    fn read_statistics(&self, pipeline: vk::Pipeline, statistics: &mut Statistics) -> VkResult<()> {
+    /// Reads the first executable of `stage`. Further ones are other widths of it, or helpers.
+    fn read_statistics(
+        &self,
+        pipeline: vk::Pipeline,
+        stage: Stage,
+        statistics: &mut Statistics,
+    ) -> VkResult<()> {
         type Format = vk::PipelineExecutableStatisticFormatKHR;
         // SAFETY: the pipeline captured statistics, and `format` names the union's live field.
         unsafe {
             let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
-            if self.executables.get_pipeline_executable_properties(&info)?.is_empty() {
-                return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
-            }
-            let info = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
+            let all = self.executables.get_pipeline_executable_properties(&info)?;
+            let index = all.iter().position(|executable| executable.stages.contains(stage));
+            let index = index.ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)? as u32;
+            let info =
+                vk::PipelineExecutableInfoKHR::default().pipeline(pipeline).executable_index(index);
             for statistic in self.executables.get_pipeline_executable_statistics(&info)? {
                 let value = match statistic.format {
                     Format::BOOL32 => statistic.value.b32.into(),

@@ -22,13 +22,24 @@ pub struct Descriptor {
     pub count: u32,
 }
 
-/// The entry points that can be compiled without a partner stage.
+/// The entry points of the stages that Vulkan has.
 pub fn stages(module: &Module) -> Vec<(ShaderStageFlags, CString)> {
     let stage = |entry: &Inst| {
         let stage = match ExecutionModel::from_u32(entry.word(0))? {
             ExecutionModel::Vertex => ShaderStageFlags::VERTEX,
             ExecutionModel::Fragment => ShaderStageFlags::FRAGMENT,
             ExecutionModel::GLCompute => ShaderStageFlags::COMPUTE,
+            ExecutionModel::Geometry => ShaderStageFlags::GEOMETRY,
+            ExecutionModel::TessellationControl => ShaderStageFlags::TESSELLATION_CONTROL,
+            ExecutionModel::TessellationEvaluation => ShaderStageFlags::TESSELLATION_EVALUATION,
+            ExecutionModel::TaskEXT => ShaderStageFlags::TASK_EXT,
+            ExecutionModel::MeshEXT => ShaderStageFlags::MESH_EXT,
+            ExecutionModel::RayGenerationKHR => ShaderStageFlags::RAYGEN_KHR,
+            ExecutionModel::IntersectionKHR => ShaderStageFlags::INTERSECTION_KHR,
+            ExecutionModel::AnyHitKHR => ShaderStageFlags::ANY_HIT_KHR,
+            ExecutionModel::ClosestHitKHR => ShaderStageFlags::CLOSEST_HIT_KHR,
+            ExecutionModel::MissKHR => ShaderStageFlags::MISS_KHR,
+            ExecutionModel::CallableKHR => ShaderStageFlags::CALLABLE_KHR,
             _ => return None,
         };
         Some((stage, CString::new(entry.string(2)).ok()?))

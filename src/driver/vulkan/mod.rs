@@ -2,6 +2,7 @@
 
 mod device;
 mod interface;
+mod partners;
 mod pipeline;
 
 use std::io::{self, Read, Write};

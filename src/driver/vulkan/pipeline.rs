@@ -1,7 +1,7 @@
 //! A pipeline around one shader.
 //!
-//! Vertex and fragment shaders become unlinked pipeline libraries, so that no partner stage is
-//! needed and every input and output stays live.
+//! It is an unlinked library where it can be, so that few partner stages are needed and every
+//! input and output stays live.
 
 #![allow(unsafe_code)]
 
@@ -9,15 +9,18 @@ use std::collections::BTreeMap;
 use std::ffi::CStr;
 
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::{khr, vk};
 
 use super::interface::Descriptor;
+use super::partners::{PATCH_SIZE, needed_by, partner};
 
 // Every shader gets the same generous state, as far as the device's limits go.
 const SETS: u32 = 8;
 const PUSH_CONSTANT_BYTES: u32 = 256;
 const ATTRIBUTES: u32 = 32;
 const COLOR_TARGETS: u32 = 8;
+const PAYLOAD_BYTES: u32 = 256;
+const HIT_ATTRIBUTE_BYTES: u32 = 32;
 const FORMAT: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
 const FORMAT_BYTES: u32 = 16;
 const CAPTURE: vk::PipelineCreateFlags = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
@@ -29,6 +32,7 @@ pub struct Objects<'a> {
     raw: &'a ash::Device,
     limits: &'a vk::PhysicalDeviceLimits,
     module: vk::ShaderModule,
+    partners: Vec<vk::ShaderModule>,
     sets: Vec<vk::DescriptorSetLayout>,
     layout: vk::PipelineLayout,
     pipelines: Vec<vk::Pipeline>,
@@ -41,8 +45,8 @@ impl<'a> Objects<'a> {
         code: &[u32],
         descriptors: &BTreeMap<(u32, u32), Descriptor>,
     ) -> VkResult<Self> {
-        let (module, sets, layout, pipelines) = Default::default();
-        let mut objects = Self { raw, limits, module, sets, layout, pipelines };
+        let (module, partners, sets, layout, pipelines) = Default::default();
+        let mut objects = Self { raw, limits, module, partners, sets, layout, pipelines };
         let stage_flags = vk::ShaderStageFlags::ALL;
         let needed = descriptors.keys().next_back().map_or(0, |&(set, _)| set + 1);
         for set in 0..needed.max(SETS.min(limits.max_bound_descriptor_sets)) {
@@ -71,12 +75,27 @@ impl<'a> Objects<'a> {
         Ok(objects)
     }
 
-    pub fn pipeline(&mut self, stage: vk::ShaderStageFlags, name: &CStr) -> VkResult<vk::Pipeline> {
-        let shader = vk::PipelineShaderStageCreateInfo::default().module(self.module);
-        let shader = shader.stage(stage).name(name);
-        let created = match stage {
-            vk::ShaderStageFlags::COMPUTE => self.compute(shader),
-            _ => self.graphics_library(shader),
+    /// `tracer` is for the ray tracing stages.
+    pub fn pipeline(
+        &mut self,
+        stage: vk::ShaderStageFlags,
+        name: &CStr,
+        tracer: Option<&khr::ray_tracing_pipeline::Device>,
+    ) -> VkResult<vk::Pipeline> {
+        let describe = vk::PipelineShaderStageCreateInfo::default;
+        let mut shaders = vec![describe().module(self.module).stage(stage).name(name)];
+        for &other in needed_by(stage) {
+            let code = partner(other).map_err(|_| vk::Result::ERROR_INITIALIZATION_FAILED)?;
+            let info = vk::ShaderModuleCreateInfo::default().code(&code);
+            // SAFETY: `info` borrows what it points to.
+            let module = unsafe { self.raw.create_shader_module(&info, None)? };
+            self.partners.push(module);
+            shaders.push(describe().module(module).stage(other).name(c"main"));
+        }
+        let created = match tracer {
+            Some(tracer) => self.ray_tracing(tracer, &shaders),
+            None if stage == vk::ShaderStageFlags::COMPUTE => self.compute(shaders[0]),
+            None => self.graphics_library(&shaders),
         };
         let pipeline = created.map_err(|(_, error)| error)?[0];
         self.pipelines.push(pipeline);
@@ -90,13 +109,47 @@ impl<'a> Objects<'a> {
         unsafe { self.raw.create_compute_pipelines(Default::default(), &[info], None) }
     }
 
-    fn graphics_library(&self, shader: vk::PipelineShaderStageCreateInfo) -> Created {
-        type Part = vk::GraphicsPipelineLibraryFlagsEXT;
-        let parts = match shader.stage {
-            vk::ShaderStageFlags::VERTEX => {
-                Part::VERTEX_INPUT_INTERFACE | Part::PRE_RASTERIZATION_SHADERS
-            }
-            _ => Part::FRAGMENT_SHADER | Part::FRAGMENT_OUTPUT_INTERFACE,
+    fn ray_tracing(
+        &self,
+        tracer: &khr::ray_tracing_pipeline::Device,
+        shaders: &[vk::PipelineShaderStageCreateInfo],
+    ) -> Created {
+        use vk::{RayTracingShaderGroupTypeKHR as Kind, ShaderStageFlags as Stage};
+        let slot = |stages: Stage| {
+            if stages.contains(shaders[0].stage) { 0 } else { vk::SHADER_UNUSED_KHR }
+        };
+        let group = vk::RayTracingShaderGroupCreateInfoKHR::default()
+            .general_shader(slot(Stage::RAYGEN_KHR | Stage::MISS_KHR | Stage::CALLABLE_KHR))
+            .closest_hit_shader(slot(Stage::CLOSEST_HIT_KHR))
+            .any_hit_shader(slot(Stage::ANY_HIT_KHR))
+            .intersection_shader(slot(Stage::INTERSECTION_KHR));
+        let groups = [group.ty(match shaders[0].stage {
+            Stage::CLOSEST_HIT_KHR | Stage::ANY_HIT_KHR => Kind::TRIANGLES_HIT_GROUP,
+            Stage::INTERSECTION_KHR => Kind::PROCEDURAL_HIT_GROUP,
+            _ => Kind::GENERAL,
+        })];
+        let interface = vk::RayTracingPipelineInterfaceCreateInfoKHR::default()
+            .max_pipeline_ray_payload_size(PAYLOAD_BYTES)
+            .max_pipeline_ray_hit_attribute_size(HIT_ATTRIBUTE_BYTES);
+        let info = vk::RayTracingPipelineCreateInfoKHR::default()
+            .flags(CAPTURE | vk::PipelineCreateFlags::LIBRARY_KHR)
+            .stages(shaders)
+            .groups(&groups)
+            .max_pipeline_ray_recursion_depth(1)
+            .library_interface(&interface)
+            .layout(self.layout);
+        let (at_once, no_cache) = Default::default();
+        // SAFETY: `info` borrows what it points to, and its handles are those of `self`.
+        unsafe { tracer.create_ray_tracing_pipelines(at_once, no_cache, &[info], None) }
+    }
+
+    /// The first of `shaders` is the one to measure.
+    fn graphics_library(&self, shaders: &[vk::PipelineShaderStageCreateInfo]) -> Created {
+        use vk::{GraphicsPipelineLibraryFlagsEXT as Part, ShaderStageFlags as Stage};
+        let parts = match shaders[0].stage {
+            Stage::FRAGMENT => Part::FRAGMENT_SHADER | Part::FRAGMENT_OUTPUT_INTERFACE,
+            Stage::TASK_EXT | Stage::MESH_EXT => Part::PRE_RASTERIZATION_SHADERS,
+            _ => Part::VERTEX_INPUT_INTERFACE | Part::PRE_RASTERIZATION_SHADERS,
         };
         let mut parts = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(parts);
 
@@ -110,8 +163,14 @@ impl<'a> Objects<'a> {
         let input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&buffers)
             .vertex_attribute_descriptions(&attributes);
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let has_patches = shaders.iter().any(|it| it.stage == Stage::TESSELLATION_CONTROL);
+        let assembly =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(match has_patches {
+                true => vk::PrimitiveTopology::PATCH_LIST,
+                false => vk::PrimitiveTopology::TRIANGLE_LIST,
+            });
+        let patches =
+            vk::PipelineTessellationStateCreateInfo::default().patch_control_points(PATCH_SIZE);
         let viewport =
             vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
@@ -130,10 +189,10 @@ impl<'a> Objects<'a> {
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default();
 
-        let shaders = [shader];
         let info = vk::GraphicsPipelineCreateInfo::default()
             .flags(CAPTURE | vk::PipelineCreateFlags::LIBRARY_KHR)
-            .stages(&shaders)
+            .stages(shaders)
+            .tessellation_state(&patches)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
             .viewport_state(&viewport)
@@ -158,7 +217,10 @@ impl Drop for Objects<'_> {
             self.pipelines.iter().for_each(|&pipeline| raw.destroy_pipeline(pipeline, None));
             raw.destroy_pipeline_layout(self.layout, None);
             self.sets.iter().for_each(|&set| raw.destroy_descriptor_set_layout(set, None));
-            raw.destroy_shader_module(self.module, None);
+            self.partners
+                .iter()
+                .chain([&self.module])
+                .for_each(|&it| raw.destroy_shader_module(it, None));
         }
     }
 }

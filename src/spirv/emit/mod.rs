@@ -50,7 +50,8 @@ pub fn emit(
         emitter.define(&phi.leaves, phi.inst.id, phi.inst.ty);
     }
 
-    let mut dead_ends = Vec::new();
+    let (mut dead_ends, labels) =
+        (Vec::new(), Vec::from_iter(function.blocks.iter().map(|it| it.label)));
     for at in cfg.dominator_order() {
         let block = &mut function.blocks[at.index()];
         let merge = block.merge().is_some().then(|| block.insts.pop()).flatten();
@@ -69,6 +70,12 @@ pub fn emit(
                     is_selection,
                     next,
                 ));
+            }
+            // A back edge that is never taken has to stay.
+            Exit::Jump(next) if block.terminator.word(0) != labels[next.index()] => {
+                let always = emitter.editor.plain_constant(ir::Const::bool(true));
+                let ids = [always, labels[next.index()], block.terminator.word(0)];
+                block.terminator = Inst::with_ids(Op::BranchConditional, 0, 0, ids);
             }
             _ => emitter.fill(&mut block.terminator, origin.roles[at.index()].last())?,
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{BlockId, Cfg, Const, Family, Function, Op, Point, Schedule, Value, is_splat};
 use crate::spirv::formula::{Builder, Lanes};
 use crate::spirv::origin::Recipe;
-use crate::spirv::spelling;
+use crate::spirv::{Op as Spv, spelling};
 
 /// How vectors may be formed.
 #[derive(Clone, Copy)]
@@ -196,13 +196,18 @@ impl Planner<'_> {
         };
         let (results, operands) = self.cook(index, is_ready)?;
         let is_input = operands.iter().flatten().any(|&operand| operand == value);
-        (results.contains(&value) && !is_input && !self.shares_a_part(&results, &operands))
-            .then_some(Step { results, operands, signed, recipe: Some(index) })
+        (results.contains(&value)
+            && !is_input
+            && !self.shares_a_part(&results, &operands, &self.recipes[index]))
+        .then_some(Step { results, operands, signed, recipe: Some(index) })
     }
 
     /// Whether other code reads a value inside an instruction. The driver spells the
     /// instruction out in its own way, and would then compute that value twice.
-    fn shares_a_part(&self, results: &[Value], operands: &[Lanes]) -> bool {
+    fn shares_a_part(&self, results: &[Value], operands: &[Lanes], recipe: &Recipe) -> bool {
+        // A product in a matrix product is fused at no cost, which it may not be once it is shared.
+        let fuses_products =
+            matches!(recipe.inst.op, Spv::MatrixTimesVector | Spv::MatrixTimesMatrix);
         let is_placed = |value: &Value| {
             self.states.get(value.index()).is_some_and(|state| state.place.is_some())
         };
@@ -223,7 +228,9 @@ impl Planner<'_> {
             }
         }
         reads.iter().any(|(part, &count)| {
-            self.states[part.index()].uses > count && !self.makers.contains_key(part)
+            self.states[part.index()].uses > count
+                && !self.makers.contains_key(part)
+                && !(fuses_products && self.function.args_of(*part, Op::FMul).is_some())
         })
     }
 

@@ -10,7 +10,7 @@ use crate::spirv::formula::Lanes;
 use crate::spirv::origin::{Origin, Read, Role};
 use crate::spirv::{Function, Id, Inst, Op, Operand, Unsupported};
 
-/// A phi to be written: some live lanes of one vector of an original phi.
+/// A phi to be written: a new one, or some live lanes of one vector of an original.
 pub struct Phi {
     pub block: BlockId,
     pub leaves: Lanes,
@@ -45,34 +45,45 @@ pub fn plan_phis(
     let live = ir.live_values(cfg);
     let mut phis = Vec::new();
     let mut handovers: Vec<Vec<Handover>> = function.blocks.iter().map(|_| Vec::new()).collect();
-    for &block in &cfg.order {
+    for (block, mut unclaimed) in ir.phis_by_block(&live) {
+        // The lanes of each phi, their type in the source, and whether it is relaxed.
+        let mut groups = Vec::new();
         let insts = function.blocks[block.index()].insts.iter().zip(&origin.roles[block.index()]);
         for (original, _) in insts.filter(|(_, role)| matches!(role, Role::Phi)) {
+            let is_relaxed = editor.is_decorated(original.id, Decoration::RelaxedPrecision);
             for (mut leaves, part) in vectors_of(editor, &origin.lanes[&original.id], original.ty) {
                 leaves.retain(|leaf| live[leaf.index()]);
-                let Some(&first) = leaves.first() else { continue };
-                let ty = editor.numeric_type(ir.ty(first), editor.is_signed(part), leaves.len());
-                let mut inputs: Vec<(BlockId, Lanes)> = Vec::new();
-                for leaf in leaves.iter().filter_map(|&leaf| ir.as_leaf(leaf)) {
-                    if !matches!(leaf.source, Source::Phi(_)) {
-                        return Err(Unsupported::Types);
-                    }
-                    for (index, input) in ir.reachable_inputs(leaf, cfg).enumerate() {
-                        if index == inputs.len() {
-                            inputs.push((ir[input].at.block, Lanes::new()));
-                        }
-                        inputs[index].1.push(ir[input].value);
-                    }
-                }
-                for (parent, lanes) in inputs {
-                    handovers[parent.index()].push(Handover { lanes, ty, phi: phis.len() });
-                }
-                let id = editor.fresh_id();
-                if editor.is_decorated(original.id, Decoration::RelaxedPrecision) {
-                    editor.decorate(id, Decoration::RelaxedPrecision, None);
-                }
-                phis.push(Phi { block, leaves, inst: Inst::new(Op::Phi, ty, id, []) });
+                groups.extend(
+                    (!leaves.is_empty()).then(|| (leaves, editor.is_signed(part), is_relaxed)),
+                );
             }
+        }
+        // Those that a step has added come last.
+        let last = groups.iter().flat_map(|group| &group.0).max().copied();
+        unclaimed.retain(|&phi| Some(phi) > last);
+        groups.extend(unclaimed.into_iter().map(|phi| ([phi][..].into(), false, false)));
+        for (leaves, is_signed, is_relaxed) in groups {
+            let ty = editor.numeric_type(ir.ty(leaves[0]), is_signed, leaves.len());
+            let mut inputs: Vec<(BlockId, Lanes)> = Vec::new();
+            for leaf in leaves.iter().filter_map(|&leaf| ir.as_leaf(leaf)) {
+                if !matches!(leaf.source, Source::Phi(_)) {
+                    return Err(Unsupported::Types);
+                }
+                for (index, input) in ir.reachable_inputs(leaf, cfg).enumerate() {
+                    if index == inputs.len() {
+                        inputs.push((ir[input].at.block, Lanes::new()));
+                    }
+                    inputs[index].1.push(ir[input].value);
+                }
+            }
+            for (parent, lanes) in inputs {
+                handovers[parent.index()].push(Handover { lanes, ty, phi: phis.len() });
+            }
+            let id = editor.fresh_id();
+            if is_relaxed {
+                editor.decorate(id, Decoration::RelaxedPrecision, None);
+            }
+            phis.push(Phi { block, leaves, inst: Inst::new(Op::Phi, ty, id, []) });
         }
     }
     let kept_inputs = kept_inputs(function, ir, origin);

@@ -20,7 +20,7 @@ impl Lifter<'_> {
             _ if self.editor.is_decorated(inst.id, Decoration::FPFastMathMode) => {
                 self.compute(inst, types[0], types.len())?
             }
-            Op::Load => self.known_load(inst)?,
+            Op::Load => self.known_load(inst).or_else(|| self.table_entry(inst))?,
             Op::Undef => types.iter().map(|&ty| self.undefined(ty)).collect(),
             Op::CopyObject | Op::CopyLogical => self.lanes_of(inst.word(0))?,
             Op::CompositeConstruct => inst
@@ -119,7 +119,8 @@ impl Lifter<'_> {
         } else if let Some(rows) = self.editor.rows(inst.ty) {
             self.out.function.vectors.extend(lanes.chunks(rows).map(SmallVec::from_slice));
         }
-        if is_compound && !is_promoted {
+        // The parts of `modf` are never dearer than a driver's.
+        if is_compound && !is_promoted && spelling != Spelling::Extended(Glsl::ModfStruct) {
             let ids = inst.ids().skip(usize::from(inst.op == Op::ExtInst));
             let operand_types = ids.map(|id: Id| self.type_of(id)).collect();
             self.out.origin.recipes.push(Recipe {

@@ -14,7 +14,14 @@ impl Lifter<'_> {
             .editor
             .decoration(address.variable, Decoration::BuiltIn)
             .and_then(BuiltIn::from_u32);
+        let axis = match address.path[..] {
+            [Index::Fixed(axis @ 0..3)] => Some(axis as usize),
+            _ => None,
+        };
         let is_uniform = match builtin {
+            Some(BuiltIn::GlobalInvocationId) => axis.is_some_and(|axis| {
+                self.largest_of_entries(|entry| self.workgroup_size(entry, axis)) == Some(1)
+            }),
             Some(builtin) => matches!(
                 builtin,
                 BuiltIn::WorkgroupId
@@ -36,10 +43,6 @@ impl Lifter<'_> {
                         | StorageClass::Private
                 )
             ),
-        };
-        let axis = match address.path[..] {
-            [Index::Fixed(axis @ 0..3)] => Some(axis as usize),
-            _ => None,
         };
         let range =
             builtin.filter(|_| ty == Ty::I32).and_then(|builtin| self.builtin_range(builtin, axis));

@@ -10,6 +10,7 @@ mod built_ins;
 mod census;
 mod control;
 mod memory;
+mod packed;
 mod results;
 
 use std::collections::BTreeSet;
@@ -24,6 +25,7 @@ use super::formula::Lanes;
 use super::modes::{self, Modes};
 use super::origin::{Origin, Read, Role};
 use super::sensitive::Sensitive;
+use super::tables::find_tables;
 use super::{Function, Id, Inst, Op, Operand};
 use crate::assume::Assumptions;
 use crate::ir::{
@@ -39,6 +41,8 @@ pub struct Lifted {
     pub load_names: FxHashMap<Value, String>,
     /// The assumptions that applied.
     pub assumed: BTreeSet<String>,
+    /// The length of the table, summed over the lookups that became arithmetic.
+    pub table_entries: usize,
 }
 
 /// What is the same for all functions of a module.
@@ -51,6 +55,8 @@ pub struct Setting<'a> {
     pub frozen: &'a FxHashSet<Id>,
     pub sensitive: &'a Sensitive,
     pub wants_names: bool,
+    /// A constant table that fits this many words is read as arithmetic.
+    pub table_words: usize,
 }
 
 struct Lifter<'a> {
@@ -63,6 +69,7 @@ struct Lifter<'a> {
     pins: FxHashMap<Node, BlockId>,
     /// The variable that each image value was loaded from.
     images: FxHashMap<Id, Id>,
+    tables: FxHashMap<Id, Id>,
     at: Point,
 }
 
@@ -70,17 +77,26 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
     let flow = Flow::new(function);
     let roles = vec![Vec::new(); function.blocks.len()];
     let origin = Origin { roles, types: function.local_types(), ..Origin::default() };
-    let (census, load_names, assumed) = Default::default();
+    let (census, load_names, assumed, table_entries) = Default::default();
     let mut lifter = Lifter {
         editor: setting.editor,
         setting,
         flow: &flow,
-        out: Lifted { function: ir::Function::default(), origin, census, load_names, assumed },
+        out: Lifted {
+            function: ir::Function::default(),
+            origin,
+            census,
+            load_names,
+            assumed,
+            table_entries,
+        },
         memory: address::Memory::default(),
         pins: FxHashMap::default(),
         images: FxHashMap::default(),
+        tables: find_tables(setting.editor, function),
         at: Point::default(),
     };
+    lifter.out.function.takes_new_phis = true;
     let size = function.inst_count();
     lifter.out.function.reserve(size);
     lifter.out.origin.lanes.reserve(size);
@@ -133,7 +149,8 @@ impl Lifter<'_> {
                 blocks[here].has_observed_exit |=
                     inst.word(1) & SelectionControl::DONT_FLATTEN.bits() != 0;
             }
-            Op::LoopMerge | Op::Branch | Op::Variable => {}
+            Op::LoopMerge => blocks[here].loop_merge = Some(self.flow.block(inst.word(0))),
+            Op::Branch | Op::BranchConditional | Op::Switch | Op::Variable => {}
             _ if self.memory.is_traced(inst.id) || self.editor.is_marker(inst) => {}
             _ => blocks[here].has_effects = true,
         }

@@ -2,6 +2,7 @@
 //! variables become SSA values.
 
 mod inline;
+mod modf;
 mod promote;
 mod returns;
 
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::editor::Editor;
 use super::flow::Flow;
 use super::sweep::{sweep_function, sweep_functions};
+use super::tables::share_tables;
 use super::tidy::tidy;
 use super::{Function, Id, Inst, Op, Unsupported, invariant};
 
@@ -66,7 +68,9 @@ pub fn prepare(editor: &mut Editor, inlining: Inlining) -> Result<Vec<Function>,
         }
         inline::inline_calls(editor, function, &inlined);
         tidy(editor, function)?;
+        modf::return_whole_parts(editor, function);
         promote::promote(editor, function, &[]);
+        share_tables(editor, function);
         sweep_function(editor, function);
 
         let size = word_count(function);

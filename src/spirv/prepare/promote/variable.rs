@@ -99,7 +99,9 @@ impl Variable {
     }
 
     pub fn is_promoted(&self) -> bool {
-        !self.escapes && (self.is_read || !self.is_output)
+        // Stores to an output in several blocks become one phi, which the steps can see.
+        let is_spread = self.stored_in.first() != self.stored_in.last();
+        !self.escapes && (self.is_read || !self.is_output || is_spread)
     }
 }
 
