@@ -138,6 +138,14 @@ pub fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, FileErro
     walk(path, extensions).into_iter().map(|file| Ok(path.join(file?))).collect()
 }
 
+/// Succeeds if the file is not there.
+pub fn remove(path: &Path) -> Result<(), FileError> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(failed("remove", path)(cause)),
+        _ => Ok(()),
+    }
+}
+
 pub fn create_directory(path: &Path) -> Result<(), FileError> {
     fs::create_dir_all(path).map_err(failed("create the directory", path))
 }

@@ -49,6 +49,7 @@ mod egraph;
 mod extract;
 
 mod accuracy;
+mod preshader;
 mod reassociate;
 
 mod spirv;
@@ -83,6 +84,7 @@ pub use assume::Assumptions;
 pub use cost::{Target, UnknownName};
 pub use files::FileError;
 pub use optimize::{Error, FloatMode, Optimizer, Options, Report};
+pub use preshader::{Preshader, PreshaderError, PreshaderOptions, Source, SourceKind};
 pub use rules::{RuleError, RuleSet};
 pub use sexp::TextError;
 
@@ -92,10 +94,13 @@ const _: () = {
     can_be_shared::<(host::Builder, host::Function, host::Program, host::Analysis)>();
 };
 
-// These run the Rust snippets of the two pages.
+// These run the Rust snippets of these pages.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/preshader.md")]
+struct PreshaderManual;

@@ -4,11 +4,13 @@ use std::error::Error;
 use std::path::Path;
 
 use super::format::Format;
+use super::manifest::read_manifest;
 use super::shader::compile;
 use super::tree::Pair;
 use crate::assume::Assumptions;
 use crate::check::{self, Report, Settings, Verdict};
 use crate::ir::{Def, Function, Range, Source};
+use crate::preshader::{Preshader, PreshaderOptions};
 use crate::spirv::{self, Interface, Module};
 use crate::wgsl::WgslOptions;
 use crate::{files, text};
@@ -22,7 +24,14 @@ enum Code {
 pub fn check_pair(pair: &Pair, settings: &Settings, wgsl: &WgslOptions) -> Result<Report, String> {
     let ((old, old_bytes), (new, new_bytes)) = (read(&pair.old, wgsl)?, read(&pair.new, wgsl)?);
     let report = match (old, new) {
-        (Code::Spirv(old), Code::Spirv(new)) => check::check(&old, &new, settings),
+        (Code::Spirv(old), Code::Spirv(new)) => {
+            let is_its_own = |it: &Preshader| {
+                let place = PreshaderOptions::new(it.set(), it.binding());
+                new.has_binding(place) && !old.has_binding(place)
+            };
+            let preshader = read_manifest(&pair.new)?.filter(is_its_own);
+            check::check(&old, &new, &Settings { preshader, ..settings.clone() })
+        }
         (Code::Text(old), Code::Text(new)) => check_text(*old, &new, settings),
         _ => return Err(format!("{}: .sx text is compared only with .sx", pair.new.display())),
     };

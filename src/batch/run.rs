@@ -5,7 +5,6 @@ use std::fmt::Display;
 use rustc_hash::FxHashMap;
 
 use super::format::Format;
-use super::output::write_result;
 use super::plan::{Plan, Task};
 use super::report::Shader;
 use super::{Pipeline, Pool, PoolError};
@@ -71,12 +70,10 @@ impl Pipeline {
         if !detailed {
             optimized.figures.rules = Default::default();
         }
-        let write =
-            |task: &&Task| match write_result(format, &task.input, &task.output, &optimized.output)
-            {
-                Ok(()) => Shader::done(&task.name, optimized.figures.clone()),
-                Err(error) => Shader::failed(&task.name, error),
-            };
+        let write = |task: &&Task| match self.write(format, &task.input, &task.output, &optimized) {
+            Ok(()) => Shader::done(&task.name, optimized.figures.clone()),
+            Err(error) => Shader::failed(&task.name, error),
+        };
         let (shaders, count) = (group.iter().map(write).collect(), group.len() as u64);
         let (cached, duplicates) = if optimized.was_cached { (count, 0) } else { (0, count - 1) };
         Finished { shaders, cached, duplicates, cache_error: optimized.cache_error }

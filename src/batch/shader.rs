@@ -1,14 +1,18 @@
 //! The bytes of one shader, optimized.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use super::format::{Format, bytes_like};
 use super::listing;
+use super::manifest::write_manifest;
+use super::output::{OutputError, write_result};
 use super::report::{Figures, Listings};
 use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::files::{self, FileError};
 use crate::optimize::{self, Optimizer};
+use crate::preshader::Preshader;
 use crate::spirv::{self, ReadError};
 use crate::wgsl::WgslOptions;
 
@@ -30,9 +34,13 @@ pub enum ShaderError {
 pub struct Optimized {
     pub output: Vec<u8>,
     pub figures: Figures,
+    pub preshader: Option<Preshader>,
     pub was_cached: bool,
     pub cache_error: Option<FileError>,
 }
+
+/// What goes with the bytes of a result.
+type Findings = (Figures, Option<Preshader>);
 
 /// Everything that is done to each shader.
 pub struct Pipeline {
@@ -51,36 +59,61 @@ impl Pipeline {
         let entry = self.cache.as_ref().map(|cache| cache.entry(&[&[format as u8], input]));
         let found = entry.as_ref().and_then(|entry| entry.load());
         let was_cached = found.is_some();
-        let (mut figures, output) = match found {
+        let ((mut figures, preshader), output) = match found {
             Some(found) => found,
             None => self.optimize(format, input)?,
         };
-        let stored = entry.filter(|_| !was_cached).map(|entry| entry.store(&figures, &output));
+        let stored = entry
+            .filter(|_| !was_cached)
+            .map(|entry| entry.store(&(&figures, &preshader), &output));
         if self.listings && output != input {
             let (before, after) =
                 (listing::of(&compile(format, input, &self.wgsl)?.0), listing::of(&output));
             figures.listings = Some(Listings { before, after });
         }
-        Ok(Optimized { output, figures, was_cached, cache_error: stored.and_then(Result::err) })
+        Ok(Optimized {
+            output,
+            figures,
+            preshader,
+            was_cached,
+            cache_error: stored.and_then(Result::err),
+        })
     }
 
-    fn optimize(&self, format: Format, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
+    /// Writes a result for the file `input`, with the files of its preshader.
+    pub fn write(
+        &self,
+        format: Format,
+        input: &Path,
+        output: &Path,
+        optimized: &Optimized,
+    ) -> Result<(), OutputError> {
+        write_result(format, input, output, &optimized.output)?;
+        if self.optimizer.options.preshader.is_some() {
+            write_manifest(output, optimized.preshader.as_ref())?;
+        }
+        Ok(())
+    }
+
+    fn optimize(&self, format: Format, input: &[u8]) -> Result<(Findings, Vec<u8>), ShaderError> {
         let (input, overrides) = compile(format, input, &self.wgsl)?;
         let input = &*input;
-        let (mut figures, output) = match format {
+        let ((mut figures, preshader), output) = match format {
             Format::Spirv | Format::Wgsl => self.optimize_spirv(input)?,
             Format::Sx => {
                 let (text, report) = self.optimizer.optimize_text(&files::decode_text(input))?;
-                (report.into(), text.into_bytes())
+                ((report.into(), None), text.into_bytes())
             }
         };
         (figures.bytes_before, figures.bytes_after) = (input.len() as u64, output.len() as u64);
-        Ok((Figures { overrides, ..figures }, output))
+        let preshader_bytes = preshader.as_ref().map(|it: &Preshader| it.size() as u64);
+        Ok(((Figures { overrides, preshader_bytes, ..figures }, preshader), output))
     }
 
-    fn optimize_spirv(&self, input: &[u8]) -> Result<(Figures, Vec<u8>), ShaderError> {
+    fn optimize_spirv(&self, input: &[u8]) -> Result<(Findings, Vec<u8>), ShaderError> {
         let original = spirv::words_of(input)?;
-        let (mut words, report) = self.optimizer.optimize_spirv(&original)?;
+        let (mut words, mut report) = self.optimizer.optimize_spirv(&original)?;
+        let mut preshader = report.preshader.take();
         let mut figures = Figures::from(report);
         if let Some(driver) = self.judge.as_ref().filter(|_| words != original) {
             let measure = || driver.measure(&bytes_like(input, &words));
@@ -95,7 +128,7 @@ impl Pipeline {
                     figures.restored = true;
                     figures.cost_after = figures.cost_before;
                     figures.rules.clear();
-                    words = original;
+                    (words, preshader) = (original, None);
                 }
                 Err(cause) => figures.notes.push(format!("not measured: {cause}")),
             }
@@ -103,7 +136,7 @@ impl Pipeline {
         if self.strip_debug {
             words = optimize::without_debug(&words)?;
         }
-        Ok((figures, bytes_like(input, &words)))
+        Ok(((figures, preshader), bytes_like(input, &words)))
     }
 }
 

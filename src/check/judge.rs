@@ -177,7 +177,10 @@ impl Judge<'_> {
     ) -> Option<Box<Difference>> {
         let run = progress.runs.total;
         let [size, new_size] = pair.programs.each_ref().map(|program| program.workgroup_size);
-        let inputs = Inputs::new(example.recipe, size, self.hints, limits);
+        let mut inputs = Inputs::new(example.recipe, size, self.hints, limits);
+        if let Some(preshader) = &self.settings.preshader {
+            inputs.preshade(preshader, &pair.programs[0].specialized);
+        }
         let lengths = pair.programs.each_ref().map(|program| program.steps.len() as u64);
         let limit = (FIRST_STEPS << (2 * progress.raises)).min(MOST_STEPS) + 2 * lengths[0];
         let [old, new] = &mut pair.machines;

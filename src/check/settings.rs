@@ -1,6 +1,7 @@
 //! What the user asks of a check.
 
 use crate::assume::Assumptions;
+use crate::preshader::Preshader;
 
 pub const DEFAULT_RUNS: u32 = 500;
 
@@ -24,6 +25,8 @@ pub struct Settings {
     pub seed: u64,
     /// Inputs stay within these.
     pub assumptions: Assumptions,
+    /// What fills a block of the new module.
+    pub preshader: Option<Preshader>,
 }
 
 impl Default for Settings {
@@ -33,6 +36,7 @@ impl Default for Settings {
             runs: DEFAULT_RUNS,
             seed: 0,
             assumptions: Assumptions::default(),
+            preshader: None,
         }
     }
 }

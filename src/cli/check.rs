@@ -111,7 +111,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { sides, float, runs, seed, assume, json, threads, wgsl } = arguments;
     let assumptions = settings::assumptions(assume.as_deref())?;
     let ((pairs, skipped), wgsl) = (sides.pairs("check", |_| true)?, wgsl.options());
-    let settings = Settings { float, runs, seed, assumptions };
+    let settings = Settings { float, runs, seed, assumptions, preshader: None };
     let reports = threads.run(false, |pool| {
         pool.map(
             &pairs,

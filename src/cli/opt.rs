@@ -115,6 +115,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     if !arguments.quiet {
         let counts = [
             (skipped, report::SKIPPED),
+            (
+                report.shaders.iter().filter(|it| it.figures.preshader_bytes.is_some()).count()
+                    as u64,
+                "with a preshader",
+            ),
             (cached, "from the cache"),
             (duplicates, "duplicates of another input"),
         ];
@@ -133,6 +138,11 @@ impl Arguments {
         if self.device.names_a_gpu() && !self.keep_if_better {
             return Err(Failure::usage(
                 "--gpu is for --keep-if-better; --target chooses the costs",
+            ));
+        }
+        if self.optimizer.has_preshader() && is_stream(&self.output) {
+            return Err(Failure::usage(
+                "a preshader's manifest goes beside a file, so -o cannot be `-`",
             ));
         }
         if self.inputs.iter().chain([&self.output]).any(|path| is_stream(path)) {

@@ -10,12 +10,14 @@ use crate::cache::{Digest, digest};
 use crate::cost::Target;
 use crate::files::{self, FileError};
 use crate::optimize::{FloatMode, Optimizer, Options};
+use crate::preshader::PreshaderOptions;
 use crate::rules::RuleSet;
 use crate::wgsl::WgslOptions;
 
 #[derive(clap::Args)]
 pub struct OptimizerArguments {
-    /// What is cheap: gcn5, rdna2, rdna3, rdna4, generic, or a TOML file. The output runs anywhere
+    /// What is cheap: gcn5, rdna2, rdna3, rdna4, intel, nvidia, adreno, apple, mali, generic,
+    /// or a TOML file. The output runs anywhere
     #[arg(long, value_name = "NAME|FILE", default_value = "rdna2")]
     target: PathBuf,
     /// Do without an optional instruction: bfe, scalar-bfe or vector-bfe; may be repeated
@@ -34,6 +36,13 @@ pub struct OptimizerArguments {
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_EFFORT)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
     effort: u8,
+    /// Move work on uniforms to the host, which fills one more uniform block at this place
+    #[arg(long, value_name = "SET:BINDING")]
+    preshader: Option<PreshaderOptions>,
+    /// The greatest size of that block
+    #[arg(long, value_name = "BYTES", requires = "preshader", default_value_t = PreshaderOptions::DEFAULT_BYTES)]
+    #[arg(value_parser = clap::value_parser!(u32).range(16..=i64::from(PreshaderOptions::MOST_BYTES)))]
+    preshader_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -133,10 +142,16 @@ impl Sources {
 }
 
 impl OptimizerArguments {
+    pub fn has_preshader(&self) -> bool {
+        self.preshader.is_some()
+    }
+
     pub fn configure(&self) -> Result<Configured, Failure> {
         let release = env!("CARGO_PKG_VERSION");
         let float = format!("{:?}", self.float).to_lowercase();
-        let flags = format!("{release} {float} {} {:?}", self.effort, self.without);
+        let preshader =
+            self.preshader.map(|it| PreshaderOptions { max_bytes: self.preshader_bytes, ..it });
+        let flags = format!("{release} {float} {} {:?} {preshader:?}", self.effort, self.without);
         let mut sources = Sources(vec![flags]);
         let mut options = Options {
             target: self.target(&mut sources)?,
@@ -147,6 +162,7 @@ impl OptimizerArguments {
             },
             assumptions: sources.assumptions(self.assume.as_deref())?,
             effort: self.effort,
+            preshader,
             ..Options::default()
         };
         if let Some(path) = &self.rules {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::failure::Failure;
 use super::terminal;
-use crate::batch::{Finished, Format, Pipeline, Shader, catch_panic, write_result};
+use crate::batch::{Finished, Format, Pipeline, Shader, catch_panic};
 use crate::files;
 
 /// Whether the path stands for standard input or output.
@@ -27,9 +27,7 @@ pub fn optimize(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
             optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
         match is_stream(output) {
             true => terminal::print(&optimized.output)?,
-            false => {
-                write_result(format, input, output, &optimized.output).map_err(Failure::input)?
-            }
+            false => pipeline.write(format, input, output, &optimized).map_err(Failure::input)?,
         }
         Ok::<_, Failure>(optimized)
     };

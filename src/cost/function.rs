@@ -6,7 +6,7 @@ use super::fusion::{Fusion, Program};
 use super::price::{Operand, Part, Price, of_join};
 use super::target::{Cost, Modifier, Target};
 use crate::facts::{Analysis, Facts, Relation, transfer};
-use crate::ir::{Cfg, Def, Function, Leaf, Op, Source, Value};
+use crate::ir::{Cfg, Def, Function, Leaf, Op, Source, Uniformity, Value};
 
 /// How one operation combines with its neighbours.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +37,27 @@ pub struct Priced<'a> {
 impl<'a> Priced<'a> {
     /// `analysis` may be of an earlier form of `function`.
     pub fn new(function: &'a Function, cfg: &Cfg, analysis: &Analysis, target: &'a Target) -> Self {
+        Self::at_least(Uniformity::Draw, function, cfg, analysis, target)
+    }
+
+    /// The price where no host takes the work on uniforms.
+    pub fn on_device(
+        function: &'a Function,
+        cfg: &Cfg,
+        analysis: &Analysis,
+        target: &'a Target,
+    ) -> Self {
+        Self::at_least(Uniformity::Uniform, function, cfg, analysis, target)
+    }
+
+    /// `draw` is what the values that the host knows count as.
+    fn at_least(
+        draw: Uniformity,
+        function: &'a Function,
+        cfg: &Cfg,
+        analysis: &Analysis,
+        target: &'a Target,
+    ) -> Self {
         let live = function.live_values(cfg);
         let values = || function.values().filter(|value| live[value.index()]);
         let earliest = function.earliest_points(cfg, &live);
@@ -44,7 +65,7 @@ impl<'a> Priced<'a> {
         let (mut known, mut total) = (vec![None::<Facts>; live.len()], 0);
         for value in values() {
             let args = function.args(value);
-            let facts = match &function[value] {
+            let mut facts = match &function[value] {
                 Def::Const(constant) => Facts::of_const(*constant),
                 Def::Node(node) if !analysis.covers(value) => {
                     let args: SmallVec<[Facts; 4]> =
@@ -53,6 +74,9 @@ impl<'a> Priced<'a> {
                 }
                 _ => analysis.everywhere(value),
             };
+            if facts.uniformity == Uniformity::Draw {
+                facts.uniformity = draw;
+            }
             if function.as_leaf(value).is_some_and(|leaf| is_join(function, cfg, leaf)) {
                 total += of_join(target, &facts);
             } else if let Some(node) = function.as_node(value) {

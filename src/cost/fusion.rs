@@ -98,6 +98,7 @@ pub trait Program {
         };
         let is_absorbed = self.fusion(id).offer.fusable_by.is_some()
             && all_users(&|user| self.fusion(user).fused == Some(id))
+            || price.is_hosted && all_users(&|user| self.price(user).is_hosted)
             || match price.part {
                 Part::OfUsers(modifier) => all_users(&|user| {
                     takes(self.target(), self.op(user), self.price(user), modifier, price)

@@ -9,6 +9,8 @@ use crate::ir::{Const, Family, Flags, Op, Ty, Uniformity};
 
 /// What any operation costs, so that a useless one goes even where it is free.
 pub const OPERATION: Cost = 8;
+/// What a word of a preshader's block costs.
+const WORD: Cost = INSTRUCTION / 16;
 
 /// What a price needs to know of a value.
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ impl Operand {
     fn is_scalar(&self, target: &Target) -> bool {
         match self.constant {
             Some(constant) => !target.is_inline(constant),
+            None if self.uniformity == Uniformity::Draw => self.ty != Ty::Bool,
             // Without scalar floats, uniform float arithmetic ends in a vector register.
             None => {
                 self.ty != Ty::Bool
@@ -64,6 +67,8 @@ pub struct Price {
     /// How many of its operands are in scalar registers or literals.
     pub scalar_operands: u8,
     pub is_byte: bool,
+    /// The host computes it, so it costs a word if the device reads it, and else nothing.
+    pub is_hosted: bool,
 }
 
 impl Price {
@@ -90,6 +95,10 @@ impl Price {
         let mut price = Self { scalar_operands: scalar_operands as u8, is_byte, ..Self::default() };
         let cost = match uniformity {
             Uniformity::Constant => 0,
+            Uniformity::Draw => {
+                price.is_hosted = true;
+                WORD
+            }
             // Booleans are masks of lanes, which the scalar unit combines.
             _ if source == Ty::Bool
                 || uniformity == Uniformity::Uniform
@@ -124,7 +133,7 @@ pub fn of_join(target: &Target, facts: &Facts) -> Cost {
     let cost = target.cost(Op::Select, facts.ty());
     OPERATION
         + match facts.uniformity {
-            Uniformity::Constant => 0,
+            Uniformity::Constant | Uniformity::Draw => 0,
             Uniformity::Varying if facts.ty() != Ty::Bool => cost,
             _ => (cost as f64 * target.scalar_share) as Cost,
         }
@@ -175,6 +184,10 @@ impl Operands<'_> {
                     quotient + if matches!(op, UDiv | SDiv) { 0 } else { cost(IMul) + cost(ISub) },
                 )
             }
+            UDiv | URem | SDiv | SRem | SMod if self.args[1].uniformity == Uniformity::Draw => {
+                (None, cost(UMulHi) + cost(LShr) * if matches!(op, UDiv | URem) { 5 } else { 9 })
+            }
+            FDiv if self.args[1].uniformity == Uniformity::Draw => single(FMul),
             FDiv if second.is_some() => single(FMul),
             FDiv if self.constant(0).is_some_and(|one| one.as_float().abs() == 1.0) => single(FRcp),
             FMod | FRem if second.is_some() => (None, cost(op) - cost(FRcp)),

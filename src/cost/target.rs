@@ -280,6 +280,12 @@ impl Target {
             as Cost
     }
 
+    /// What simple work on uniform values costs, as a share of the usual.
+    pub(crate) fn uniform_price(&self, is_float: bool) -> f64 {
+        let is_scalar = self.scalar_share < 1.0 && (self.has_scalar_floats || !is_float);
+        if is_scalar { self.scalar_share } else { self.uniform_share }
+    }
+
     /// `cost` as it counts inside this many loops.
     pub(crate) fn weigh(&self, cost: Cost, loop_depth: u32) -> Cost {
         (0..loop_depth.min(MAX_WEIGHED_DEPTH))

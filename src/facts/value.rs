@@ -158,6 +158,7 @@ impl std::fmt::Display for Facts {
         match self.uniformity {
             _ if self.as_const().is_some() => {}
             Uniformity::Constant => notes.push("known to the driver".into()),
+            Uniformity::Draw => notes.push("known to the host".into()),
             Uniformity::Uniform => notes.push("uniform".into()),
             Uniformity::Varying => {}
         }

@@ -5,8 +5,12 @@ use smallvec::SmallVec;
 
 use super::function::{Fixed, FixedKind};
 use super::values::{Owner, RootId};
-use super::{Block, Constant, Function, Precision, Promise, Root, Value, validate};
-use crate::ir::{self, BlockId, Bounds, Def, Exit, Leaf, Node, Op, Point, Source, Ty, UseId};
+use super::{
+    Block, Constant, Function, Permissions, Precision, Promise, Root, Subgroup, Value, validate,
+};
+use crate::ir::{
+    self, BlockId, Bounds, Def, Exit, LaneOp, Leaf, Node, Op, Point, Source, Ty, Uniformity, UseId,
+};
 use crate::optimize::{Error, guarded};
 
 /// Builds a [`Function`] in SSA form. Instructions go to the end of the current block.
@@ -16,7 +20,7 @@ use crate::optimize::{Error, guarded};
 pub struct Builder {
     function: Function,
     current: BlockId,
-    precision: Precision,
+    permissions: Permissions,
     has_ended: Vec<bool>,
     roots: usize,
     /// Each operand of an operation, with the place where it was named.
@@ -36,7 +40,7 @@ impl Builder {
         Self {
             function: Function { owner: Owner::new(), ir, skeleton },
             current: BlockId(0),
-            precision: Precision::default(),
+            permissions: Precision::default().into(),
             has_ended: vec![false],
             roots: 0,
             reads: Vec::new(),
@@ -64,7 +68,12 @@ impl Builder {
 
     /// Applies to the float operations and phis that follow.
     pub fn set_precision(&mut self, precision: Precision) {
-        self.precision = precision;
+        self.permissions = precision.into();
+    }
+
+    /// The same, one permission at a time.
+    pub fn set_permissions(&mut self, permissions: Permissions) {
+        self.permissions = permissions;
     }
 
     /// A constant, which is available everywhere.
@@ -75,17 +84,29 @@ impl Builder {
     /// A value that the host makes from `operands`: a parameter, a load, an atomic.
     /// It keeps its place, even if nothing uses it.
     pub fn opaque(&mut self, ty: Ty, operands: &[Value], promise: Promise) -> Result<Value, Error> {
-        let (at, operands) = (self.here()?, self.values(operands)?);
-        let bounds = promise.bounds_for(ty).ok_or_else(|| {
-            self.refuse(format!("the promise is empty, or does not fit the type {ty}"))
-        })?;
-        let first = self.function.ir.uses.len();
-        let source = Source::Opaque((first..first + operands.len()).map(UseId::new).collect());
-        let after = Point { index: at.index + 1, ..at };
-        let leaf = self.function.ir.add_leaf(Leaf { source, ..Leaf::opaque(ty, after, bounds) });
-        let value = Value(self.function.owner, leaf);
-        self.fix(FixedKind::Opaque(value), &operands, at);
-        Ok(value)
+        self.leaf(FixedKind::Opaque, Source::Opaque, ty, operands, promise)
+    }
+
+    /// Like [`opaque`](Self::opaque), but dropped if nothing uses it, as a texture read can be.
+    pub fn pure(&mut self, ty: Ty, operands: &[Value], promise: Promise) -> Result<Value, Error> {
+        self.leaf(FixedKind::Pure, Source::Opaque, ty, operands, promise)
+    }
+
+    /// A [`pure`](Self::pure) value whose range follows from that of `operand`.
+    pub fn subgroup(&mut self, kind: Subgroup, operand: Value) -> Result<Value, Error> {
+        let (ty, any) = (self.function.ir.ty(self.value(operand)?), Promise::default());
+        let (lanes, promise) = match kind {
+            Subgroup::BroadcastFirst => (LaneOp::Shuffle, any.uniform()),
+            Subgroup::Reduce(op) => (LaneOp::Reduce(op), any.uniform()),
+            Subgroup::InclusiveScan(op) => (LaneOp::Reduce(op), any),
+            Subgroup::ExclusiveScan(op) => (LaneOp::ExclusiveScan(op), any),
+        };
+        if let LaneOp::Reduce(op) | LaneOp::ExclusiveScan(op) = lanes
+            && !(ty.is_int() && op.associates() && op.accepts(ty, &[ty; 2]))
+        {
+            return Err(self.refuse(format!("`{op}` cannot combine {ty} across a subgroup")));
+        }
+        self.leaf(FixedKind::Pure, |uses| Source::Lanes(lanes, uses), ty, &[operand], promise)
     }
 
     /// An instruction of the host that reads `operands`: a store, an export, a barrier.
@@ -112,7 +133,7 @@ impl Builder {
     /// A phi at the start of the current block. See [`add_incoming`](Self::add_incoming).
     pub fn phi(&mut self, ty: Ty) -> Value {
         let leaf = Leaf::opaque(ty, Point::start_of(self.current), Bounds::default());
-        let (source, flags) = (Source::Phi(Vec::new()), self.precision.flags());
+        let (source, flags) = (Source::Phi(Vec::new()), self.permissions.0);
         let phi = self.function.ir.add_leaf(Leaf { source, flags, ..leaf });
         Value(self.function.owner, phi)
     }
@@ -192,6 +213,30 @@ impl Builder {
         Ok(self.function)
     }
 
+    fn leaf(
+        &mut self,
+        kind: fn(Value) -> FixedKind,
+        source: impl FnOnce(Vec<UseId>) -> Source,
+        ty: Ty,
+        operands: &[Value],
+        promise: Promise,
+    ) -> Result<Value, Error> {
+        let (at, operands) = (self.here()?, self.values(operands)?);
+        let mut bounds = promise.bounds_for(ty).ok_or_else(|| {
+            self.refuse(format!("the promise is empty, or does not fit the type {ty}"))
+        })?;
+        if !operands.is_empty() {
+            bounds.uniformity = bounds.uniformity.max(Uniformity::Uniform);
+        }
+        let first = self.function.ir.uses.len();
+        let source = source((first..first + operands.len()).map(UseId::new).collect());
+        let after = Point { index: at.index + 1, ..at };
+        let leaf = self.function.ir.add_leaf(Leaf { source, ..Leaf::opaque(ty, after, bounds) });
+        let value = Value(self.function.owner, leaf);
+        self.fix(kind(value), &operands, at);
+        Ok(value)
+    }
+
     fn operation(&mut self, op: Op, ty: Option<Ty>, operands: &[Value]) -> Result<Value, Error> {
         let (at, args) = (self.here()?, self.values(operands)?);
         let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.function.ir.ty(arg)).collect();
@@ -208,7 +253,7 @@ impl Builder {
             return Err(self.refuse(format!("`{op}` cannot make {ty} from {types}")));
         }
         let has_floats = ty.is_float() || types.iter().any(|ty| ty.is_float());
-        let flags = if has_floats { self.precision } else { Precision::Fast }.flags();
+        let flags = if has_floats { self.permissions.0 } else { ir::Flags::INTEGER };
         self.reads.extend(args.iter().map(|&arg| (arg, at)));
         let pin = op.may_trap().then_some(at.block);
         let value = self.function.ir.add(Node { op, ty, flags, pin, args });

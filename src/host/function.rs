@@ -25,5 +25,7 @@ pub(super) struct Fixed {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum FixedKind {
     Opaque(Value),
+    /// It is dropped if nothing reads it.
+    Pure(Value),
     Root(Root),
 }

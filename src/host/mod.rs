@@ -27,6 +27,7 @@ mod analysis;
 mod builder;
 mod function;
 mod program;
+mod pure;
 mod select;
 mod validate;
 mod values;
@@ -36,6 +37,6 @@ pub use analysis::{Analysis, FloatRange};
 pub use builder::Builder;
 pub use function::Function;
 pub use program::{BasicBlock, Exit, Form, Input, Instruction, Operand, Phi, Program, Step};
-pub use values::{Block, Constant, Precision, Promise, Root, Value};
+pub use values::{Block, Constant, Permissions, Precision, Promise, Root, Subgroup, Value};
 
 pub use crate::ir::{Op, Ty};

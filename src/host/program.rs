@@ -1,6 +1,6 @@
 //! An optimized function, as instructions in order.
 
-use super::{Analysis, Block, Constant, Function, Op, Precision, Root, Ty, Value};
+use super::{Analysis, Block, Constant, Function, Op, Permissions, Precision, Root, Ty, Value};
 use crate::optimize::Error;
 
 /// The result of [`Optimizer::optimize_function`](crate::Optimizer::optimize_function).
@@ -9,10 +9,17 @@ use crate::optimize::Error;
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(super) function: Function,
+    pub(super) preamble: Vec<Step>,
     pub(super) blocks: Vec<BasicBlock>,
 }
 
 impl Program {
+    /// What runs once a draw, before the blocks: the [per-draw](super::Promise::per_draw) values,
+    /// and the work on those alone that cannot trap.
+    pub fn preamble(&self) -> &[Step] {
+        &self.preamble
+    }
+
     /// The blocks that control can still reach. The entry is first, and each block is after
     /// those that dominate it.
     pub fn blocks(&self) -> &[BasicBlock] {
@@ -93,6 +100,8 @@ pub struct Instruction {
     pub saturate: bool,
     /// What the host may still do to it.
     pub precision: Precision,
+    /// The same, one permission at a time.
+    pub permissions: Permissions,
 }
 
 /// The operation of an [`Instruction`].

@@ -1,6 +1,6 @@
 //! Gathers operations into the instructions that the cost model counted on.
 
-use super::{Constant, Form, Function, Input, Instruction, Operand, Precision, Value};
+use super::{Constant, Form, Function, Input, Instruction, Operand, Permissions, Precision, Value};
 use crate::cost::{Modifier, Priced, Sharing};
 use crate::facts;
 use crate::ir::{self, Cfg, Node, Op};
@@ -66,6 +66,7 @@ impl Selector<'_> {
         let inner = fused.and_then(|at| ir.as_node(node.args[at]));
         let parts = [clamp, scaling, inner].into_iter().flatten();
         let (form, inputs) = fusion.unwrap_or_else(plain);
+        let flags = parts.fold(node.flags, |flags, part| flags & part.flags);
         Some(Instruction {
             result: Value(self.function.owner, result),
             ty: node.ty,
@@ -73,7 +74,8 @@ impl Selector<'_> {
             inputs,
             scale: scale.map(|(_, factor)| factor.as_float()),
             saturate: clamp.is_some(),
-            precision: Precision::of(parts.fold(node.flags, |flags, part| flags & part.flags)),
+            precision: Precision::of(flags),
+            permissions: Permissions(flags),
         })
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::ir::{self, BlockId, Bounds, Const, Flags, Range, Ty, Uniformity};
+use crate::ir::{self, BlockId, Bounds, Const, Flags, Op, Range, Ty, Uniformity};
 
 /// Tells the handles of one builder from those of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -135,6 +135,63 @@ impl Precision {
     }
 }
 
+/// What may be done to a float operation, one permission at a time. The default gives none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Permissions(pub(super) Flags);
+
+impl Permissions {
+    /// No operand or result is a NaN.
+    pub const NOT_NAN: Self = Self(Flags::NOT_NAN);
+    /// No operand or result is infinite.
+    pub const NOT_INF: Self = Self(Flags::NOT_INF);
+    /// The sign of a zero is free.
+    pub const NO_SIGNED_ZERO: Self = Self(Flags::NSZ);
+    /// A division may be a product with the reciprocal.
+    pub const RECIPROCAL: Self = Self(Flags::RECIPROCAL);
+    /// A product may be fused into a sum.
+    pub const CONTRACT: Self = Self(Flags::CONTRACT);
+    /// Sums and products may be regrouped.
+    pub const REASSOCIATE: Self = Self(Flags::REASSOCIATE);
+    /// Any identity over the reals may be used.
+    pub const TRANSFORM: Self = Self(Flags::TRANSFORM);
+    /// It may run in as few as 16 bits, like `RelaxedPrecision`.
+    pub const RELAXED: Self = Self(Flags::RELAXED);
+
+    /// Whether it has all of `others`.
+    pub fn contains(self, others: Self) -> bool {
+        self.0.contains(others.0)
+    }
+}
+
+impl std::ops::BitOr for Permissions {
+    type Output = Self;
+
+    fn bitor(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+}
+
+impl From<Precision> for Permissions {
+    fn from(precision: Precision) -> Self {
+        Self(precision.flags())
+    }
+}
+
+/// An operation across the active invocations of a subgroup. The [`Op`] that combines them is an
+/// integer one that associates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subgroup {
+    /// The value of the first.
+    BroadcastFirst,
+    /// All combined.
+    Reduce(Op),
+    /// Those up to this one combined.
+    InclusiveScan(Op),
+    /// Those before this one combined.
+    ExclusiveScan(Op),
+}
+
 /// What the host knows about an opaque value; by default, nothing.
 /// A false promise makes the result wrong.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -170,6 +227,12 @@ impl Promise {
     /// It is the same across a subgroup wherever its operands are. This affects only cost.
     pub fn uniform(self) -> Self {
         Self(Bounds { uniformity: Uniformity::Uniform, ..self.0 })
+    }
+
+    /// It is the same for a whole draw, so work on such values alone goes to
+    /// [`Program::preamble`](super::Program::preamble). With operands, it counts as uniform.
+    pub fn per_draw(self) -> Self {
+        Self(Bounds { uniformity: Uniformity::Draw, ..self.0 })
     }
 
     fn within(range: Range) -> Self {

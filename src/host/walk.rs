@@ -1,9 +1,10 @@
 //! From a host's function to its program: the scheduled arithmetic among the host's instructions.
 
 use super::function::{Fixed, FixedKind, Function};
-use super::{BasicBlock, Block, Exit, Operand, Phi, Program, Step, Value, select};
-use crate::ir::{self, BlockId, Cfg, Schedule, Source, Ty, UseId};
+use super::{BasicBlock, Block, Exit, Instruction, Operand, Phi, Program, Step, Value, select};
+use crate::ir::{self, BlockId, Cfg, Schedule, Source, Ty, Uniformity, UseId};
 use crate::optimize::{Error, Optimizer, Options, Report, guarded};
+use crate::preshader::Hosted;
 
 impl Optimizer {
     /// Optimizes a host's function, and selects the target's instructions for it.
@@ -13,6 +14,7 @@ impl Optimizer {
     pub fn optimize_function(&self, function: &Function) -> Result<(Program, Report), Error> {
         guarded(|| {
             let (mut function, mut report) = (function.clone(), Report::default());
+            function.release_unused();
             let ir = &mut function.ir;
             let is_usable = |&ty: &Ty| {
                 matches!(ty, Ty::Bool | Ty::I32 | Ty::F32)
@@ -22,8 +24,10 @@ impl Optimizer {
             let schedule = self.optimize_ir(ir, &types, &mut report);
             let schedule =
                 schedule.ok_or_else(|| Error::Internal("an operation has no place".into()))?;
-            let blocks = blocks(&function, &schedule, &self.options);
-            Ok((Program { function, blocks }, report))
+            function.release_unused();
+            let mut blocks = blocks(&function, &schedule, &self.options);
+            let preamble = take_preamble(&function.ir, &mut blocks);
+            Ok((Program { function, preamble, blocks }, report))
         })
     }
 }
@@ -34,7 +38,10 @@ fn blocks(function: &Function, schedule: &Schedule, options: &Options) -> Vec<Ba
     let mut instructions = select::instructions(function, &cfg, &live, options);
     let mut phis = function.phis(&cfg, &live);
     let code = |&block: &BlockId| {
-        let mut fixed = (0..).zip(&function.skeleton[block.index()]).peekable();
+        let is_kept =
+            |fixed: &Fixed| !matches!(fixed.kind, FixedKind::Pure(it) if !live[it.index()]);
+        let mut fixed =
+            (0..).zip(&function.skeleton[block.index()]).filter(|it| is_kept(it.1)).peekable();
         let mut steps = Vec::new();
         for &(before, value) in &schedule[block.index()] {
             while let Some((_, earlier)) = fixed.next_if(|&(index, _)| index < before) {
@@ -53,6 +60,27 @@ fn blocks(function: &Function, schedule: &Schedule, options: &Options) -> Vec<Ba
     cfg.order.iter().map(code).collect()
 }
 
+fn take_preamble(ir: &ir::Function, blocks: &mut [BasicBlock]) -> Vec<Step> {
+    let is_input =
+        |value| ir.as_leaf(value).is_some_and(|it| it.bounds.uniformity == Uniformity::Draw);
+    let hosted = Hosted::new(ir, is_input, ir.values(), true);
+    let mut is_early = vec![false; ir.value_count()];
+    for &value in &hosted.order {
+        let is_ready =
+            |node: &ir::Node| node.pin.is_none() && node.args.iter().all(|it| is_early[it.index()]);
+        is_early[value.index()] = ir.as_const(value).is_some()
+            || is_input(value)
+            || ir.as_node(value).is_some_and(is_ready);
+    }
+    let moves = |step: &mut Step| match step {
+        Step::Opaque(value, _) | Step::Compute(Instruction { result: value, .. }) => {
+            is_early[value.index()]
+        }
+        Step::Root(..) => false,
+    };
+    blocks.iter_mut().flat_map(|block| block.steps.extract_if(.., moves)).collect()
+}
+
 impl Function {
     fn read(&self, used: UseId) -> Operand {
         self.operand(self.ir[used].value)
@@ -61,7 +89,7 @@ impl Function {
     fn step(&self, fixed: &Fixed) -> Step {
         let operands = fixed.operands.clone().map(|used| self.read(UseId::new(used))).collect();
         match fixed.kind {
-            FixedKind::Opaque(value) => Step::Opaque(value, operands),
+            FixedKind::Opaque(value) | FixedKind::Pure(value) => Step::Opaque(value, operands),
             FixedKind::Root(root) => Step::Root(root, operands),
         }
     }

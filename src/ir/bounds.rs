@@ -17,6 +17,8 @@ pub enum Range {
 pub enum Uniformity {
     /// Known when the driver compiles: a constant or a specialization constant.
     Constant,
+    /// Known to the host before a draw. Only a function that gets a preshader has these.
+    Draw,
     Uniform,
     #[default]
     Varying,

@@ -17,6 +17,9 @@ pub enum Error {
     /// The target lacks an instruction that the shader uses, and it could not be lowered.
     #[error("cannot lower bitfield extracts: {0}")]
     Lowering(String),
+    /// The shader already has the set and binding that the preshader's block was to get.
+    #[error("set {0}, binding {1} is taken; choose another for the preshader")]
+    BindingTaken(u32, u32),
     /// A [`Builder`](crate::host::Builder) was given something that makes no well-formed function.
     #[error("{0}")]
     Function(String),

@@ -88,6 +88,6 @@ impl Optimizer {
         report.notes.extend(notes);
         let mut rounds = Rounds::new(&options, types, "the shader", report);
         let before = rounds.price(function);
-        Some(rounds.run(function, before)?.schedule)
+        Some(rounds.run(function, before, None)?.schedule)
     }
 }

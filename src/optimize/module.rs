@@ -41,6 +41,9 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<(Vec<u32>, Report), 
     let mut report = Report::default();
     for inlining in [Inlining::Generous, Inlining::Free] {
         let module = options.timed(Phase::Read, || Module::read(words)).map_err(Error::of_spirv)?;
+        if let Some(taken) = options.preshader.filter(|&it| module.has_binding(it)) {
+            return Err(Error::BindingTaken(taken.set, taken.binding));
+        }
         let must_lower = !options.target.has_scalar_bfe
             && !options.target.has_vector_bfe
             && module.has_bitfield_extracts();
@@ -63,6 +66,7 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<(Vec<u32>, Report), 
     }
     report.cost_after = report.cost_before;
     report.rules.clear();
+    report.preshader = None;
     Ok((words.to_vec(), report))
 }
 
@@ -82,6 +86,7 @@ fn improve(
     let mut shader =
         options.timed(Phase::Prepare, || Shader::prepare(module, inlining, options.promises()))?;
     shader.table_words = options.target.table_words;
+    options.preshader.inspect(|&preshader| shader.start_preshader(preshader));
     let mut verdict = Verdict::NoBetter;
     for index in 0..shader.function_count() {
         verdict = verdict.max(improve_function(&mut shader, index, options, report)?);
@@ -89,7 +94,8 @@ fn improve(
     if verdict == Verdict::NoBetter {
         return Ok(None);
     }
-    let words = options.timed(Phase::Emit, || shader.finish())?;
+    let words;
+    (words, report.preshader) = options.timed(Phase::Emit, || shader.finish())?;
     Ok(Some(Improved { words, is_forced: verdict == Verdict::Forced }))
 }
 
@@ -100,6 +106,8 @@ fn improve_function(
     report: &mut Report,
 ) -> Result<Verdict, Unsupported> {
     let (name, types) = (shader.function_name(index), shader.usable_types());
+    // Two passes must split a position alike, whatever either gains.
+    let moved = shader.split_invariant(index, &options.target);
     let lift = |shader: &Shader| {
         let wants_names = options.trace.is_some();
         options.timed(Phase::Lift, || shader.lift(index, &options.assumptions, wants_names))
@@ -117,7 +125,9 @@ fn improve_function(
     report.count(std::mem::take(&mut lifted.census));
     report.assumptions.append(&mut lifted.assumed);
     let mut rounds = Rounds::new(options, &types, &name, report);
-    let before = rounds.price(&lifted.function) + lifted.table_entries as Cost * TABLE_ENTRY;
+    let before = rounds.price(&lifted.function)
+        + lifted.table_entries as Cost * TABLE_ENTRY
+        + moved.unwrap_or(0);
     if options.float != FloatMode::Exact
         && !options.promises().need_proof()
         && options.timed(Phase::Prepare, || shader.reorder_matrix_chains(index))
@@ -132,15 +142,22 @@ fn improve_function(
         names: shader.names(index, &lifted).into_iter().collect(),
         lines: shader.lines(index),
     });
-    let outcome = rounds.run(&mut lifted.function, before).ok_or(Unsupported::Dominance)?;
+    let outcome = rounds
+        .run(
+            &mut lifted.function,
+            before,
+            shader.preshader().map(|builder| (&lifted.inputs, builder)),
+        )
+        .ok_or(Unsupported::Dominance)?;
     let optimized = Optimized {
         ir: &mut lifted.function,
         origin: &lifted.origin,
         schedule: &outcome.schedule,
+        loads: &outcome.loads,
         style: Style { vector_bitfield_extracts: options.target.has_vector_bfe },
     };
     options.timed(Phase::Emit, || shader.emit(index, optimized))?;
-    Ok(outcome.verdict)
+    Ok(if moved.is_some() { Verdict::Forced } else { outcome.verdict })
 }
 
 impl Report {

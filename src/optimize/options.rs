@@ -7,6 +7,7 @@ use super::trace::{Event, Trace};
 use crate::accuracy::{Promises, RuleAccuracy, accuracy_of};
 use crate::assume::Assumptions;
 use crate::cost::Target;
+use crate::preshader::PreshaderOptions;
 use crate::rules::RuleSet;
 
 /// Which float rewrites are allowed.
@@ -38,6 +39,9 @@ pub struct Options {
     pub effort: u8,
     /// Removes names, source text and line information from SPIR-V.
     pub strip_debug: bool,
+    /// Moves work on uniforms to the host, which then has to fill one more uniform block.
+    /// [`Report::preshader`](crate::Report::preshader) does that.
+    pub preshader: Option<PreshaderOptions>,
     /// For research: promises that the float mode would keep, and does not.
     pub(crate) lifted: Promises,
     /// For testing: extract a random member of each class, by this seed.
@@ -91,6 +95,7 @@ impl Default for Options {
             rules: RuleSet::builtin(),
             effort: Self::DEFAULT_EFFORT,
             strip_debug: false,
+            preshader: None,
             lifted: Promises::NONE,
             scramble: None,
             trace: None,

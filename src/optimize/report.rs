@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::preshader::Preshader;
+
 /// What the optimizer did to one shader.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -28,4 +30,6 @@ pub struct Report {
     pub assumptions: BTreeSet<String>,
     /// What was left alone or cut short, and why.
     pub notes: Vec<String>,
+    /// What fills the block that the result reads, if a preshader was asked for and gains.
+    pub preshader: Option<Preshader>,
 }

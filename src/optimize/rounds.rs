@@ -10,6 +10,7 @@ use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
 use crate::facts::Analyzer;
 use crate::ir::{Cfg, Function, Op, Schedule, Ty, UseId};
+use crate::preshader::{self, Builder, Inputs, Loads};
 use crate::reassociate::reassociate;
 use crate::transform::Purpose;
 use crate::{schedule, transform};
@@ -34,13 +35,15 @@ pub struct Rounds<'a> {
 pub struct Outcome {
     pub schedule: Schedule,
     pub verdict: Verdict,
+    /// What the function now reads from a preshader's block.
+    pub loads: Loads,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     NoBetter,
     Cheaper,
-    /// Something had to be lowered.
+    /// Something had to be lowered, or a position was split.
     Forced,
 }
 
@@ -57,16 +60,27 @@ impl<'a> Rounds<'a> {
 
     /// What the function costs once a driver has spelled out its compound operations.
     pub fn price(&mut self, function: &Function) -> Cost {
+        self.price_where(function, false)
+    }
+
+    /// If `is_hosted`, work on what the host knows is the host's.
+    fn price_where(&mut self, function: &Function, is_hosted: bool) -> Cost {
         let analysis = self.options.timed(Phase::Facts, || self.analyzer.latest(function));
         self.options.timed(Phase::Price, || {
             let mut function = function.clone();
             transform::expand(&mut function, Purpose::Pricing);
-            Priced::new(&function, &function.cfg(), analysis, &self.options.target).total
+            let priced = if is_hosted { Priced::new } else { Priced::on_device };
+            priced(&function, &function.cfg(), analysis, &self.options.target).total
         })
     }
 
     /// Optimizes the function, whose source cost `before`. Fails only if it is not in SSA form.
-    pub fn run(mut self, function: &mut Function, before: Cost) -> Option<Outcome> {
+    pub fn run(
+        mut self,
+        function: &mut Function,
+        before: Cost,
+        mut preshading: Option<(&Inputs, &mut Builder)>,
+    ) -> Option<Outcome> {
         let options = self.options;
         let Target { has_scalar_bfe, has_vector_bfe, .. } = options.target;
         let is_lowered = self.step(|analyzer| {
@@ -78,19 +92,27 @@ impl<'a> Rounds<'a> {
         self.rearrange_floats(function);
         self.step(|analyzer| simplify_by_uses(function, analyzer, options));
         self.saturate_exactly(function);
+        let untouched = preshading.as_ref().map(|(_, builder)| Builder::clone(builder));
+        let mut loads = match &mut preshading {
+            Some((inputs, builder)) => self.split(function, inputs, builder),
+            None => Loads::new(),
+        };
 
         let place = |function: &Function| {
             options.timed(Phase::Emit, || {
                 schedule::place(function, &function.cfg(), options.target.spare_registers)
             })
         };
-        let mut after = self.price(function);
+        let mut after = self.price_where(function, preshading.is_none());
         let mut placed = place(function);
         if placed.is_none() {
             self.note("its result was dropped: a chosen value was not available at a use");
         }
         if placed.is_none() || after > before && !is_forced {
             (*function, self.analyzer) = (original, Analyzer::default());
+            if let Some(((_, builder), untouched)) = preshading.zip(untouched) {
+                (*builder, loads) = (untouched, Loads::new());
+            }
             options.record(|| Event::Reverted(function.clone()));
             after = self.price(function);
             placed = place(function);
@@ -106,7 +128,24 @@ impl<'a> Rounds<'a> {
         self.report.cost_before += before as f64 / INSTRUCTION as f64;
         self.report.cost_after += after as f64 / INSTRUCTION as f64;
         let verdict = if after < before { Verdict::Cheaper } else { Verdict::NoBetter };
-        Some(Outcome { schedule, verdict: if is_forced { Verdict::Forced } else { verdict } })
+        Some(Outcome {
+            schedule,
+            loads,
+            verdict: if is_forced { Verdict::Forced } else { verdict },
+        })
+    }
+
+    fn split(&mut self, function: &mut Function, inputs: &Inputs, builder: &mut Builder) -> Loads {
+        let options = self.options;
+        self.step(|analyzer| {
+            let fence = Fence::raise(function, analyzer.current(function), options.promises());
+            let may_round = options.float != FloatMode::Exact;
+            let loads = preshader::split(function, inputs, &options.target, builder, may_round);
+            fence.remove(function);
+            // The price needs the facts of the new leaves.
+            analyzer.current(function);
+            loads
+        })
     }
 
     /// Takes one-way steps.

@@ -33,7 +33,8 @@ impl Window {
         };
         let polynomial = reader.polynomial(0)?;
         let (target, lanes) = (selection.graph.target, self.lanes(0).len() as Cost);
-        let scalar = (INSTRUCTION as f64 * target.scalar_share) as Cost * lanes;
+        let scalar =
+            (INSTRUCTION as f64 * target.uniform_price(self.ring.is_real())) as Cost * lanes;
         let weights = [0, scalar.min(INSTRUCTION), INSTRUCTION, INSTRUCTION * lanes];
         let mut setting =
             Setting { ring: self.ring, ranks: Default::default(), inverted: 0, weights };
@@ -64,11 +65,11 @@ impl Window {
 impl Rank {
     pub fn of(selection: &Selection<'_>, lanes: &[ClassId], ring: Ring) -> Self {
         let target = selection.graph.target;
-        let has_scalar_unit =
-            target.scalar_share < 1.0 && (target.has_scalar_floats || !ring.is_real());
         match lanes.iter().map(|&lane| selection.graph[lane].facts.uniformity).max() {
-            Some(Uniformity::Constant) => Rank::Constant,
-            Some(Uniformity::Uniform) if has_scalar_unit => Rank::Uniform,
+            Some(Uniformity::Constant | Uniformity::Draw) => Rank::Constant,
+            Some(Uniformity::Uniform) if target.uniform_price(ring.is_real()) < 1.0 => {
+                Rank::Uniform
+            }
             _ if lanes.len() > 1 && is_splat(lanes) => Rank::Shared,
             _ => Rank::Lane,
         }

@@ -15,11 +15,13 @@ mod modes;
 mod module;
 mod origin;
 mod prepare;
+mod preshaded;
 mod read;
 mod sensitive;
 mod shader;
 mod slice;
 mod spelling;
+mod split_invariant;
 #[cfg(feature = "cli")]
 mod standalone;
 mod strip;

@@ -11,15 +11,19 @@ use super::flow::Flow;
 use super::lift::{Census, Lifted, Setting, lift};
 use super::modes::Modes;
 use super::prepare::{Inlining, prepare};
+use super::preshaded::declare_block;
 use super::read::MAX_ID_BOUND;
 use super::sensitive::Sensitive;
+use super::split_invariant::split_invariant;
 use super::sweep::{sweep_declarations, sweep_function};
 use super::switch_phis::demote_switch_phis;
 use super::tidy::tidy;
 use super::{Function, Id, Module, Op, Unsupported, invariant, matrices};
 use crate::accuracy::{Promise, Promises};
 use crate::assume::Assumptions;
+use crate::cost::{Cost, Target};
 use crate::ir::{self, BlockId, Ty, Value};
+use crate::preshader::{Builder, Preshader, PreshaderOptions};
 
 pub struct Shader {
     editor: Editor,
@@ -27,9 +31,13 @@ pub struct Shader {
     functions: Vec<Function>,
     /// What is left as written, such as all that feeds an invariant output.
     frozen: FxHashSet<Id>,
+    /// The part of that which feeds an invariant output.
+    invariant: FxHashSet<Id>,
     sensitive: Sensitive,
     /// A constant table that fits this many words is lifted as arithmetic.
     pub table_words: usize,
+    /// The variable of a preshader's block, and what fills it.
+    preshader: Option<(Id, Builder)>,
 }
 
 impl Shader {
@@ -50,9 +58,18 @@ impl Shader {
             true => Sensitive::new(&editor, &modes, &functions, promises.keeps(Promise::Range)),
             false => Sensitive::default(),
         };
-        let mut frozen = invariant::feeding(&editor, &functions);
-        frozen.extend(&sensitive.compounds);
-        Ok(Self { editor, modes, functions, frozen, sensitive, table_words: 0 })
+        let invariant = invariant::feeding(&editor, &functions);
+        let frozen = &invariant | &sensitive.compounds;
+        Ok(Self {
+            editor,
+            modes,
+            functions,
+            frozen,
+            invariant,
+            sensitive,
+            table_words: 0,
+            preshader: None,
+        })
     }
 
     pub fn function_count(&self) -> usize {
@@ -80,12 +97,56 @@ impl Shader {
         if !function.is_editable() {
             return Err(Census::of_skipped(&self.editor, function));
         }
+        Ok(lift(Setting { wants_names, ..self.setting(assumptions) }, function))
+    }
+
+    fn setting<'a>(&'a self, assumptions: &'a Assumptions) -> Setting<'a> {
         let Self { editor, modes, frozen, sensitive, .. } = self;
-        let table_words = self.table_words;
-        Ok(lift(
-            Setting { editor, modes, assumptions, frozen, sensitive, wants_names, table_words },
-            function,
-        ))
+        let (table_words, finds_inputs) = (self.table_words, self.preshader.is_some());
+        Setting {
+            editor,
+            modes,
+            assumptions,
+            frozen,
+            sensitive,
+            wants_names: false,
+            table_words,
+            finds_inputs,
+        }
+    }
+
+    pub fn start_preshader(&mut self, options: PreshaderOptions) {
+        self.preshader = Some((self.editor.fresh_id(), Builder::new(options)));
+    }
+
+    pub fn preshader(&mut self) -> Option<&mut Builder> {
+        self.preshader.as_mut().map(|(_, builder)| builder)
+    }
+
+    /// Gives the host the uniform work that feeds a function's invariant outputs, and says what
+    /// that cost, if there was any.
+    pub fn split_invariant(&mut self, index: usize, target: &Target) -> Option<Cost> {
+        (self.preshader.is_some()
+            && self.functions[index].is_editable()
+            && !self.invariant.is_empty())
+        .then_some(())?;
+        let (frozen, sensitive, assumptions) = Default::default();
+        let setting = Setting {
+            frozen: &frozen,
+            sensitive: &sensitive,
+            table_words: 0,
+            ..self.setting(&assumptions)
+        };
+        let lifted = lift(setting, &self.functions[index]);
+        let Self { editor, functions, invariant, preshader, .. } = self;
+        split_invariant(
+            editor,
+            &mut functions[index],
+            &lifted,
+            invariant,
+            preshader.as_mut()?,
+            target,
+        )
     }
 
     /// The source names of a function's values.
@@ -143,6 +204,7 @@ impl Shader {
                         assumptions: &Assumptions::default(),
                         wants_names: false,
                         table_words: 0,
+                        finds_inputs: false,
                     },
                     function,
                 )
@@ -154,7 +216,8 @@ impl Shader {
 
     pub fn emit(&mut self, index: usize, optimized: Optimized<'_>) -> Result<(), Unsupported> {
         let (editor, function) = (&mut self.editor, &mut self.functions[index]);
-        emit(editor, &self.modes, function, optimized)?;
+        let block = self.preshader.as_ref().map_or(0, |preshader| preshader.0);
+        emit(editor, &self.modes, function, optimized, block)?;
         tidy(editor, function)?;
         // Removing dead loads can empty a branch, whose condition is then dead.
         let mut rounds_left = 2;
@@ -176,14 +239,19 @@ impl Shader {
         if function.is_in_ssa_form(&flow) { Ok(()) } else { Err(Unsupported::Dominance) }
     }
 
-    pub fn finish(mut self) -> Result<Vec<u32>, Unsupported> {
+    pub fn finish(mut self) -> Result<(Vec<u32>, Option<Preshader>), Unsupported> {
+        let preshader = self.preshader.take().and_then(|(variable, builder)| {
+            builder
+                .finish()
+                .inspect(|preshader| declare_block(&mut self.editor, variable, preshader))
+        });
         super::sweep::sweep_functions(&self.editor, &mut self.functions);
         let mut module = Module { functions: self.functions, ..self.editor.module };
         if module.bound > MAX_ID_BOUND {
             return Err(Unsupported::TooManyIds);
         }
         sweep_declarations(&mut module);
-        Ok(module.write())
+        Ok((module.write(), preshader))
     }
 }
 

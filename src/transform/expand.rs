@@ -144,7 +144,7 @@ fn as_quotient(function: &Function, node: &Node) -> Option<Node> {
     Some(Node::new(Op::FDiv, node.ty, node.flags, &[dividend, divisor]))
 }
 
-fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
+pub fn spell_out(function: &mut Function, node: &Node) -> Option<Value> {
     use Op::*;
     if node.flags != Flags::FAST || !matches!(node.ty, Ty::F32 | Ty::F64) {
         return None;

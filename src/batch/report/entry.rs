@@ -69,6 +69,9 @@ pub struct Figures {
     /// The WGSL overrides that were given and matched.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<String>,
+    /// The size of its preshader's block, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preshader_bytes: Option<u64>,
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listings: Option<Listings>,

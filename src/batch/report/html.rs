@@ -168,6 +168,9 @@ fn view(shader: &Shader) -> String {
     let Figures { rules, listings, .. } = &shader.figures;
     let mut view: String =
         shader.remarks().map(|text| format!("<p>{}</p>", escape(text))).collect();
+    view.extend(
+        shader.figures.preshader_bytes.map(|it| format!("<p>Its preshader fills {it} bytes.</p>")),
+    );
     if !rules.is_empty() {
         let rules: Vec<String> =
             rules.iter().map(|(name, uses)| format!("{name} ×{uses}")).collect();

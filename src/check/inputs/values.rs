@@ -8,6 +8,7 @@ use crate::check::cell::{Cell, Kind, Marks, Scalar, is_covered};
 use crate::check::limits::Limits;
 use crate::check::place::{Address, Place, Region, SLOT_BYTES};
 use crate::check::random::{fraction, mix, pick};
+use crate::preshader::{self, Preshader, SourceKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Integers {
@@ -46,6 +47,8 @@ pub struct Inputs<'a> {
     pub(super) limits: &'a Limits,
     /// In place of seeded values, the words at binding 0 and the index of the invocation.
     pub(super) given: Option<(&'a [u32], u64)>,
+    /// The block that a preshader has filled.
+    preshaded: Option<(Region, Vec<u32>)>,
 }
 
 impl<'a> Inputs<'a> {
@@ -56,13 +59,37 @@ impl<'a> Inputs<'a> {
         };
         let zeros = pick(mix(recipe.seed, 1), &zeros);
         let workgroup_size = size.map(|size| size.max(1));
-        Self { recipe, zeros, workgroup_size, hints, limits, given: None }
+        Self { recipe, zeros, workgroup_size, hints, limits, given: None, preshaded: None }
     }
 
     /// An invocation of a row that finds `words` at binding 0, zeros elsewhere, and no others.
     #[cfg(test)]
     pub fn alone(self, words: &'a [u32], invocation: u64) -> Self {
         Self { given: Some((words, invocation)), ..self }
+    }
+
+    /// Runs a preshader on these inputs. `specialized` has the constants that are not their defaults.
+    pub fn preshade(&mut self, preshader: &Preshader, specialized: &[(Address, Scalar, u64)]) {
+        let words = preshader.evaluate(|source, offset, ty| {
+            let at = |region: Region| Address { place: Place::of(region), offset: offset.into() };
+            let address = match preshader.sources()[source].kind {
+                SourceKind::Uniform { set, binding } => at(Region::Uniform { set, binding }),
+                SourceKind::PushConstants => at(Region::PushConstants),
+                SourceKind::Specialization { id, default } => {
+                    let given =
+                        specialized.iter().find(|it| it.0 == at(Region::Specialization(id)));
+                    return Ok(given.map_or(default, |given| given.2 as u32));
+                }
+            };
+            let kind = match ty {
+                preshader::Scalar::Float => Kind::Float,
+                preshader::Scalar::Int => Kind::Signed,
+                preshader::Scalar::Uint => Kind::Unsigned,
+            };
+            Ok(self.read(address, Scalar::new(kind, 32), 0).bits as u32)
+        });
+        let region = Region::Uniform { set: preshader.set(), binding: preshader.binding() };
+        self.preshaded = words.ok().map(|words| (region, words));
     }
 
     pub fn is_alone(&self) -> bool {
@@ -83,6 +110,11 @@ impl<'a> Inputs<'a> {
             let is_given = region == Region::Storage { set: 0, binding: 0 };
             let word = words.get(address.offset as usize / 4).filter(|_| is_given);
             return Cell::new(word.map_or(0, |&word| u64::from(word) & ty.mask()));
+        }
+        if let Some((_, words)) = self.preshaded.as_ref().filter(|block| block.0 == region) {
+            return words
+                .get(address.offset as usize / 4)
+                .map_or(Cell::UNDEFINED, |&it| Cell::new(it.into()));
         }
         let name = name_of(address, era);
         let steered = self.recipe.steered_value(name).filter(|_| ty.is_float());

@@ -12,12 +12,16 @@ use crate::cost::Target;
 use crate::files;
 use crate::optimize::{Error, FloatMode, Optimizer, Options};
 use crate::panics::catch_panic;
+use crate::preshader::PreshaderOptions;
 use crate::research::Source;
 use crate::research::explain::explain;
 use crate::spirv::Module;
 use crate::survey::Survey;
 
-const TARGETS: [&str; 5] = ["rdna2", "gcn5", "rdna3", "rdna4", "generic"];
+const TARGETS: [&str; 11] = [
+    "rdna2", "gcn5", "rdna3", "rdna4", "generic", "rdna2", "intel", "nvidia", "adreno", "apple",
+    "mali",
+];
 const QUICK_RUN: u64 = 1200;
 /// How many modules get `spirv-val` before it is sampled.
 const ALL_VALIDATED: u64 = 400;
@@ -79,7 +83,11 @@ impl Trial {
             Ok(optimized) => optimized,
             Err(complaint) => return fault(Fault::Invalid, complaint),
         };
-        let checked = check(module, &optimized, &self.settings);
+        let checked = check(
+            module,
+            &optimized,
+            &Settings { preshader: report.preshader.clone(), ..self.settings.clone() },
+        );
         match (checked.difference, checked.reason) {
             (Some(found), _) => {
                 let inputs: Vec<_> = found
@@ -100,12 +108,21 @@ impl Trial {
 
 #[test]
 fn generated_shaders_keep_their_meaning() {
+    try_generated(Audience::Optimizer, &Options::default());
+}
+
+#[test]
+fn generated_shaders_are_the_same_with_a_preshader() {
+    let preshader = Some(PreshaderOptions { max_bytes: 128, ..PreshaderOptions::new(7, 0) });
+    try_generated(Audience::Preshader, &Options { preshader, ..Options::default() });
+}
+
+fn try_generated(audience: Audience, defaults: &Options) {
     let (first, count) = (setting("SATURA_SEED", 0), setting("SATURA_GENERATED", QUICK_RUN));
-    let defaults = Options::default();
     let (mut judged, mut rules, mut faults) = (0, BTreeSet::new(), Vec::new());
     for seed in first..first + count {
-        let module = generate(seed, Audience::Optimizer);
-        let trial = Trial::new(seed, &defaults, seed - first < ALL_VALIDATED || seed % 11 == 0);
+        let module = generate(seed, audience);
+        let trial = Trial::new(seed, defaults, seed - first < ALL_VALIDATED || seed % 13 == 0);
         match trial.run(&module) {
             Ok(None) => {}
             Ok(Some(used)) => {

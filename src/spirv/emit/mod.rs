@@ -12,8 +12,10 @@ use super::flow::Flow;
 use super::formula::Lanes;
 use super::modes::Modes;
 use super::origin::{Origin, Read, Role};
+use super::preshaded::load_member;
 use super::{Function, Id, Inst, Op, Operand, Unsupported};
 use crate::ir::{self, Cfg, Exit, Point, Schedule};
+use crate::preshader::Loads;
 use branch::decide_branch;
 use gather::Emitter;
 pub use packs::Style;
@@ -25,6 +27,7 @@ pub struct Optimized<'a> {
     pub origin: &'a Origin,
     pub schedule: &'a Schedule,
     pub style: Style,
+    pub loads: &'a Loads,
 }
 
 /// Replaces the lifted instructions of `function` with the optimized ones.
@@ -33,8 +36,9 @@ pub fn emit(
     modes: &Modes,
     function: &mut Function,
     optimized: Optimized<'_>,
+    block_variable: Id,
 ) -> Result<(), Unsupported> {
-    let Optimized { ir, origin, schedule, style } = optimized;
+    let Optimized { ir, origin, schedule, style, loads } = optimized;
     let (cfg, flow) = (ir.cfg(), Flow::new(function));
     let mut phis = plan_phis(editor, function, ir, &cfg, origin)?;
     let requests = requests(editor, ir, &cfg, origin, &phis);
@@ -45,6 +49,16 @@ pub fn emit(
     let mut emitter =
         Emitter { editor, modes, ir, cfg: &cfg, origin, homes, gathered, block, insts };
     emitter.house_inputs(function);
+    for &(leaf, member) in loads {
+        let (id, ty) = load_member(
+            emitter.editor,
+            block_variable,
+            member,
+            emitter.ir.ty(leaf),
+            &mut emitter.insts,
+        );
+        emitter.define(&[leaf], id, ty);
+    }
     for phi in &phis.new {
         emitter.block = phi.block;
         emitter.define(&phi.leaves, phi.inst.id, phi.inst.ty);

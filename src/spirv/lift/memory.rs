@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::address::{Address, Cell, Index, Pointer};
 use super::{Lifter, Read};
-use crate::ir::{Const, Flags, Leaf, Point, Source, Value};
+use crate::ir::{Const, Flags, Leaf, Point, Source, Uniformity, Value};
 use crate::spirv::formula::Lanes;
 use crate::spirv::{Id, Inst, Op};
 
@@ -131,9 +131,15 @@ impl Lifter<'_> {
                 .and_then(|cell| self.available(cell))
                 .filter(|&value| self.out.function.ty(value) == ty);
             lanes.push(known.unwrap_or_else(|| {
-                let (source, bounds) =
+                let (source, mut bounds) =
                     (Source::Opaque(pointer.indices.clone()), self.memory_bounds(&address, ty));
+                let is_wanted = self.setting.finds_inputs && self.editor.is_pure(load);
+                let input = is_wanted.then(|| self.input_at(&address)).flatten();
+                if input.is_some() {
+                    bounds.uniformity = Uniformity::Draw;
+                }
                 let value = self.out.function.add_leaf(Leaf { ty, at, source, bounds, flags });
+                self.out.inputs.extend(input.map(|input| (value, input)));
                 self.memory.cells.extend(cell.map(|cell| (cell, value)));
                 if self.setting.wants_names {
                     self.out.load_names.insert(value, self.name_of(&address));

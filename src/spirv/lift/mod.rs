@@ -9,6 +9,7 @@ mod assumed;
 mod built_ins;
 mod census;
 mod control;
+mod inputs;
 mod memory;
 mod packed;
 mod results;
@@ -31,6 +32,7 @@ use crate::assume::Assumptions;
 use crate::ir::{
     self, BlockId, Bounds, Const, Leaf, Node, Point, Source, Uniformity, UseId, Value,
 };
+use crate::preshader::Inputs;
 pub use census::Census;
 
 pub struct Lifted {
@@ -43,6 +45,8 @@ pub struct Lifted {
     pub assumed: BTreeSet<String>,
     /// The length of the table, summed over the lookups that became arithmetic.
     pub table_entries: usize,
+    /// The leaves that the host has, if they were asked for.
+    pub inputs: Inputs,
 }
 
 /// What is the same for all functions of a module.
@@ -57,6 +61,7 @@ pub struct Setting<'a> {
     pub wants_names: bool,
     /// A constant table that fits this many words is read as arithmetic.
     pub table_words: usize,
+    pub finds_inputs: bool,
 }
 
 struct Lifter<'a> {
@@ -77,7 +82,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
     let flow = Flow::new(function);
     let roles = vec![Vec::new(); function.blocks.len()];
     let origin = Origin { roles, types: function.local_types(), ..Origin::default() };
-    let (census, load_names, assumed, table_entries) = Default::default();
+    let (census, load_names, assumed, table_entries, inputs) = Default::default();
     let mut lifter = Lifter {
         editor: setting.editor,
         setting,
@@ -89,6 +94,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
             load_names,
             assumed,
             table_entries,
+            inputs,
         },
         memory: address::Memory::default(),
         pins: FxHashMap::default(),
@@ -291,7 +297,10 @@ impl Lifter<'_> {
                 };
                 let bounds = Bounds { uniformity: Uniformity::Constant, ..Bounds::default() };
                 self.define_leaves(global, Point::default(), |_, _| (source.clone(), bounds));
-                return self.out.origin.lanes.get(&id).cloned();
+                let lanes = self.out.origin.lanes.get(&id)?.clone();
+                let input = self.setting.finds_inputs.then(|| self.specialization_input(global));
+                self.out.inputs.extend(input.flatten().map(|input| (lanes[0], input)));
+                return Some(lanes);
             }
         };
         self.out.origin.lanes.insert(id, lanes.clone());

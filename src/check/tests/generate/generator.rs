@@ -19,6 +19,8 @@ pub struct DebugInfo {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
     Optimizer,
+    /// The same, with half of the inputs in a uniform block.
+    Preshader,
     /// A compute shader of one invocation, at full precision, with no NaN or infinity written in.
     Device,
 }
@@ -56,7 +58,7 @@ impl Generator {
         let mut random = fastrand::Rng::with_seed(mix(seed, 0));
         let mut code = Builder::new();
         let mut percent = |choices: &[u32]| choices[random.usize(..choices.len())];
-        let exotic = u32::from(audience == Audience::Optimizer);
+        let exotic = u32::from(audience != Audience::Device);
         Self {
             floats: percent(&[0, 10, 50, 90, 100]),
             odd_widths: percent(&[0, 10, 30, 100]),

@@ -132,6 +132,31 @@ impl Generator {
         self.code.emit(Op::AccessChain, pointer, ids([variable, member, index]))
     }
 
+    /// One of a few words or floats in a uniform block.
+    fn uniform(&mut self, ty: Plain) -> Id {
+        const MEMBERS: u32 = 6;
+        let (binding, storage) = (2 + u32::from(ty == Plain::WORD), StorageClass::Uniform);
+        let scalar = self.code.ty(ty);
+        let found = self.buffers.iter().find(|buffer| buffer.0 == binding).map(|buffer| buffer.2);
+        let variable = found.unwrap_or_else(|| {
+            let block = self.code.global(Op::TypeStruct, 0, ids([scalar; MEMBERS as usize]));
+            let variable = self.code.variable(storage, block, None);
+            for at in 0..MEMBERS {
+                let offset = ids([block]).chain(literals([at, Decoration::Offset as u32, 4 * at]));
+                self.code.module.annotations.push(Inst::new(Op::MemberDecorate, 0, 0, offset));
+            }
+            self.code.decorate(block, Decoration::Block, None);
+            self.code.decorate(variable, Decoration::DescriptorSet, Some(0));
+            self.code.decorate(variable, Decoration::Binding, Some(binding));
+            self.buffers.push((binding, ty, variable));
+            variable
+        });
+        let (pointer, member) = (self.code.pointer(storage, scalar), self.random.u32(..MEMBERS));
+        let member = self.code.word(member);
+        let pointer = self.code.emit(Op::AccessChain, pointer, ids([variable, member]));
+        self.op(Op::Load, ty, &[pointer])
+    }
+
     /// A word or a float from outside.
     pub(super) fn input(&mut self, ty: Plain) -> Id {
         let number = self.random.u32(..10) + if ty == Plain::WORD { 0 } else { FIRST_FLOAT };
@@ -143,6 +168,7 @@ impl Generator {
                 let written = 2 * self.random.u32(..self.results);
                 (binding, index) = (1, self.code.word(written));
             }
+            9.. if self.audience == Audience::Preshader => return self.uniform(ty),
             3..=12 => {
                 let invocation = self.op(Op::Load, Plain::WORD, &[self.invocation]);
                 index = self.op(Op::IAdd, Plain::WORD, &[invocation, index]);
