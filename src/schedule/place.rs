@@ -1,6 +1,6 @@
 //! Gives each operation a place: after its operands, before its uses, and in no needless loop.
 
-use crate::ir::{Cfg, Function, Point, Schedule, Value};
+use crate::ir::{Cfg, Function, Point, Schedule, Ty, Value};
 
 /// Schedules the live operations, or gives `None` if one is not available at a use.
 ///
@@ -34,7 +34,9 @@ pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<S
             .site(value)
             .filter(|&site| cfg.precedes(early, site) && cfg.precedes(site, late));
         let at = site.unwrap_or_else(|| out_of_loops(cfg, early, late));
-        let at = hoisted(cfg, early, at, &mut held, spare_registers).unwrap_or(at);
+        // Halves are packed in pairs, which have to stay together.
+        let room = if node.ty == Ty::F16 { 0 } else { spare_registers };
+        let at = hoisted(cfg, early, at, &mut held, room).unwrap_or(at);
         schedule[at.block.index()].push((at.index, value));
         node.args.iter().for_each(|&arg| need(&mut latest, arg, at));
     }

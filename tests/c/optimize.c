@@ -44,9 +44,34 @@ static void try_failures(satura_optimizer *optimizer, const uint32_t *words) {
     satura_free(NULL);
 }
 
+/* The shader has a block of two floats, and multiplies them. */
+static void try_preshader(satura_optimizer *optimizer, const char *path) {
+    static uint32_t words[4096];
+    FILE *file = fopen(path, "rb");
+    REQUIRE(file != NULL);
+    size_t count = fread(words, sizeof *words, sizeof words / sizeof *words, file);
+    REQUIRE(fclose(file) == 0);
+    satura_output output;
+    satura_preshader *preshader;
+    REQUIRE(satura_set_option(optimizer, "preshader", "1:2", NULL) == 0);
+    REQUIRE(satura_optimize(optimizer, words, count, &output, NULL) == 1);
+    REQUIRE(satura_optimize_with_preshader(optimizer, words, count, &output, &preshader, NULL) == 0);
+    satura_source source = satura_preshader_source(preshader, 0);
+    REQUIRE(source.kind == SATURA_UNIFORM && source.numbers[1] == 4 && source.size == 8);
+    REQUIRE(satura_preshader_source(preshader, 1).kind == SATURA_NO_SOURCE);
+    float uniforms[2] = {3, 5}, block[4];
+    const void *sources[] = {uniforms}, *missing[] = {NULL};
+    REQUIRE(satura_preshader_size(preshader) == sizeof block);
+    REQUIRE(satura_preshader_run(preshader, missing, block, NULL) == 1);
+    REQUIRE(satura_preshader_run(preshader, sources, block, NULL) == 0 && block[0] == 15);
+    REQUIRE(satura_preshader_manifest(preshader)[0] == '{');
+    satura_free_preshader(preshader);
+    satura_free_output(&output);
+}
+
 int main(int argc, char **argv) {
     static uint32_t words[1 << 16];
-    REQUIRE(argc == 3);
+    REQUIRE(argc >= 3);
     FILE *file = fopen(argv[1], "rb");
     REQUIRE(file != NULL);
     size_t count = fread(words, sizeof *words, sizeof words / sizeof *words, file);
@@ -66,6 +91,7 @@ int main(int argc, char **argv) {
     REQUIRE(fwrite(output.words, sizeof *words, output.word_count, file) == output.word_count);
     REQUIRE(fclose(file) == 0);
     satura_free_output(&output);
+    if (argc > 3) try_preshader(optimizer, argv[3]);
     satura_free(optimizer);
     return 0;
 }

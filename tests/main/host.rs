@@ -1,7 +1,8 @@
 //! The interface for compilers with their own IR.
 
 use satura::host::{
-    Builder, Exit, Form, Instruction, Op, Operand, Precision, Program, Promise, Step, Ty, Value,
+    Builder, Exit, Form, Instruction, Op, Operand, Permissions, Precision, Program, Promise, Step,
+    Subgroup, Ty, Value,
 };
 use satura::{Error, FloatMode, Optimizer, Options, RuleSet, Target};
 
@@ -225,4 +226,51 @@ fn a_wrong_shape_is_refused_with_its_cause() {
         b.leave().and(b.switch_to(island)).and(b.leave())
     });
     assert_eq!(stranded, "block1: no path from the entry leads here");
+}
+
+#[test]
+fn work_on_per_draw_values_goes_to_the_preamble() {
+    let mut builder = Builder::new();
+    let [time, speed] =
+        [(); 2].map(|()| builder.opaque(Ty::F32, &[], Promise::default().per_draw()).unwrap());
+    let [x] = inputs(&mut builder, Ty::F32);
+    let wave = builder.op(Op::Sin, &[time]).unwrap();
+    let scaled = builder.op(Op::FMul, &[x, wave]).unwrap();
+    let result = builder.op(Op::FMul, &[scaled, speed]).unwrap();
+    let program = optimize(builder, &[result], Options::default());
+    assert_eq!(forms(&program), [Form::Plain(Op::FMul)]);
+    assert!(matches!(
+        program.preamble(),
+        [Step::Opaque(..), Step::Opaque(..), Step::Compute(_), Step::Compute(_)]
+    ));
+}
+
+#[test]
+fn a_pure_value_goes_with_its_operands_once_nothing_reads_it() {
+    let mut builder = Builder::new();
+    let [x] = inputs(&mut builder, Ty::I32);
+    let square = builder.op(Op::IMul, &[x, x]).unwrap();
+    let texel = builder.pure(Ty::I32, &[square], Promise::unsigned(0..=9)).unwrap();
+    let most = builder.subgroup(Subgroup::Reduce(Op::UMax), texel).unwrap();
+    assert!(builder.subgroup(Subgroup::Reduce(Op::ISub), texel).is_err());
+    let ten = builder.constant(10_u32);
+    let fits = builder.op(Op::ULt, &[most, ten]).unwrap();
+    let program = optimize(builder, &[fits], Options::default());
+    assert!(matches!(program.blocks()[0].steps[..], [Step::Opaque(..), Step::Root(..)]));
+}
+
+#[test]
+fn each_permission_counts_by_itself() {
+    let fused = |permissions: Permissions| {
+        let mut builder = Builder::new();
+        builder.set_permissions(permissions);
+        let [a, b, c] = inputs(&mut builder, Ty::F32);
+        let product = builder.op(Op::FMul, &[a, b]).unwrap();
+        let sum = builder.op(Op::FAdd, &[product, c]).unwrap();
+        let program = optimize(builder, &[sum], Options::default());
+        assert!(instructions(&program).iter().all(|it| it.permissions == permissions));
+        forms(&program) == [Form::Plain(Op::Fma)]
+    };
+    assert!(fused(Permissions::CONTRACT) && fused(Permissions::CONTRACT | Permissions::RELAXED));
+    assert!(!fused(Permissions::REASSOCIATE | Permissions::NOT_NAN));
 }

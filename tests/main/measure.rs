@@ -1,8 +1,8 @@
-//! `satura measure` and `--keep-if-better`, on RADV's null device.
+//! `satura measure` and `--keep-if-better`, with no GPU present.
 
 use serde_json::Value;
 
-use crate::common::{Run, SATURA, Scratch, corpus_module, swap_byte_order};
+use crate::common::{Run, SATURA, Scratch, corpus_module, repository, swap_byte_order};
 
 /// Compiles a fragment shader whose output is `expression`.
 fn shader(scratch: &Scratch, name: &str, expression: &str) {
@@ -79,7 +79,7 @@ fn a_module_that_crashes_the_driver_or_is_missing_is_lost_alone() {
     let broken = scratch.disassemble("old/a.frag.spv").replace("OpStore %color", "OpStore %float");
     let broken = scratch.compile("broken.spvasm", &broken);
     scratch.write("new/a.frag.spv", scratch.read(broken));
-    scratch.write("old/d.spv", corpus_module("stages/billboard.geom"));
+    scratch.write("old/d.spv", corpus_module("stages/grass_nv.mesh"));
     scratch.write("old/e.spv", "");
     let (status, report) = measure(&scratch, &["navi21", "-j", "1"]);
     let names = |list: &str| {
@@ -99,7 +99,7 @@ fn a_missing_device_is_explained() {
     assert!(errors.contains("no Vulkan device for `voodoo2`"), "{errors}");
     let mut command = scratch.command(SATURA);
     let errors = Run::of(command.args(arguments).env("VK_DRIVER_FILES", "absent.json")).fails(2);
-    assert!(errors.contains("With Mesa 25 installed"), "{errors}");
+    assert!(errors.contains("mesa-drm-shim"), "{errors}");
 }
 
 #[test]
@@ -121,4 +121,31 @@ fn the_original_is_kept_where_the_driver_finds_ours_worse() {
     let worse = &scratch.json("r.json")["shaders"][1];
     assert_eq!((&worse["restored"], &worse["status"]), (&true.into(), &"unchanged".into()));
     assert!(worse["notes"].to_string().contains("the original is kept: VALU went from"));
+}
+
+#[test]
+fn other_stages_are_measured_and_skips_take_one_line() {
+    let (scratch, stages) = (Scratch::new(), repository("corpus/stages").display().to_string());
+    let run = scratch.satura(&["measure", &stages, &stages, "--gpu", "navi21", "--json"]);
+    assert_eq!(run.stderr.lines().count(), 1, "{run:?}");
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let measured = report["shaders"].to_string();
+    for stage in ["geom", "tesc", "tese", "mesh", "task", "rgen", "rchit", "rmiss"] {
+        assert!(measured.contains(&format!(".{stage}.spv")), "no {stage} in {measured}");
+    }
+}
+
+#[test]
+fn a_page_shows_what_a_driver_measured() {
+    let scratch = Scratch::new();
+    shader(&scratch, "old/<a>.frag", "float(min(floatBitsToUint(x) & 15u, 99u))");
+    scratch.satura(&["opt", "old", "-o", "new", "--report", "run.json"]).succeeds();
+    scratch.write("driver.json", measure(&scratch, &["navi21"]).1.to_string());
+    let page =
+        |measured| scratch.satura(&["report", "run.json", "--measured", measured, "-o", "a.html"]);
+    page("driver.json").succeeds();
+    let html = String::from_utf8(scratch.read("a.html")).unwrap();
+    assert!(html.contains("Measured on") && html.contains("<td>VALU</td><td>-"), "{html}");
+    assert!(!html.contains("<a>"));
+    assert!(page("run.json").fails(1).contains("not the JSON of `satura measure`"));
 }

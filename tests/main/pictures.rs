@@ -23,3 +23,15 @@ fn the_scenes_show_what_fast_floats_break() {
         assert!(run.stdout.contains(scene), "{run:?}");
     }
 }
+
+#[test]
+fn every_scene_holds_with_a_preshader() {
+    assert_eq!(draw("--preshader 0:{binding}").succeeds(), "10 of 10 scenes hold\n");
+}
+
+#[test]
+fn the_example_of_a_preshader_draws_the_same() {
+    let mut example = Command::new(repository("examples/preshader/run"));
+    let printed = Run::of(example.env("SATURA", env!("CARGO_BIN_EXE_satura"))).succeeds();
+    assert_eq!(printed, "the pictures are the same\n");
+}

@@ -18,7 +18,7 @@ pub fn of_values(function: &Function, cfg: &Cfg, homes: &[Option<BlockId>]) -> V
     let last_edges = vec![None; levels.len()];
     let mut graph = Influence { levels, last_edges, edges: Vec::with_capacity(2 * values) };
     let vertex = |block: BlockId| (values + block.index()) as u32;
-    let has_preshader = function.leaves.iter().any(|it| it.bounds.uniformity == Uniformity::Draw);
+    let mut looping = Vec::new();
     let mut has_phis = vec![false; function.blocks.len()];
     for value in function.values().filter(|value| homes[value.index()].is_some()) {
         function.args(value).iter().for_each(|arg| graph.connect(arg.0, value.0));
@@ -33,9 +33,9 @@ pub fn of_values(function: &Function, cfg: &Cfg, homes: &[Option<BlockId>]) -> V
                 for input in function.reachable_inputs(leaf, cfg) {
                     graph.connect(function[input].value.0, value.0);
                 }
-                // A loop that constants alone control is one that drivers unroll. The host runs none.
-                let is_looping = has_preshader && cfg.is_loop_header(leaf.at.block);
-                (if is_looping { Uniformity::Uniform } else { Uniformity::Constant }, &[])
+                looping.extend(cfg.is_loop_header(leaf.at.block).then_some(value));
+                // A loop that constants alone control is one that drivers unroll.
+                (Uniformity::Constant, &[])
             }
             Source::Lanes(LaneOp::Shuffle, inputs)
                 if leaf.bounds.uniformity == Uniformity::Varying =>
@@ -54,6 +54,12 @@ pub fn of_values(function: &Function, cfg: &Cfg, homes: &[Option<BlockId>]) -> V
         conditions.into_iter().for_each(|condition| graph.connect(condition.0, vertex(join)));
     }
     graph.spread();
+    // The host runs no loops.
+    looping.retain(|phi| graph.levels[phi.index()] == Uniformity::Draw);
+    if !looping.is_empty() {
+        looping.iter().for_each(|phi| graph.levels[phi.index()] = Uniformity::Uniform);
+        graph.spread();
+    }
     graph.levels.truncate(values);
     graph.levels
 }
