@@ -72,6 +72,7 @@ fn most_built_in_rules_over_the_reals_are_proved() {
     // Each holds in some places, such as where its terms have one sign.
     let expected = "real-sub-self real-add-difference sqrt-of-square exp2-times-exp2 rcp-of-exp2 \
         sin-of-fadd-in-turns cos-of-fadd-in-turns sin-of-fsub-in-turns cos-of-fsub-in-turns \
+        sin-of-fmul-in-turns cos-of-fmul-in-turns \
         bias-add-after-stof bias-sub-after-stof mix-zero-one mix-one-zero";
     assert_eq!(names.join(" "), expected);
 }

@@ -55,8 +55,8 @@ pub struct Function {
     pub uses: Vec<Use>,
     /// Values that the source computed side by side, as the lanes of one vector.
     pub vectors: Vec<SmallVec<[Value; 4]>>,
-    /// Whether its consumer can take phis that the source did not have.
-    pub takes_new_phis: bool,
+    /// Whether its consumer can take phis and uses that the source did not have.
+    pub has_open_skeleton: bool,
     defs: Vec<Def>,
     types: Vec<Ty>,
     /// Where the source computed each value, if it did.
@@ -74,7 +74,7 @@ impl Default for Function {
             leaves: Vec::new(),
             uses: Vec::new(),
             vectors: Vec::new(),
-            takes_new_phis: false,
+            has_open_skeleton: false,
             defs: Vec::new(),
             types: Vec::new(),
             sites: Vec::new(),

@@ -13,7 +13,7 @@ use crate::spirv::{self, Census, Inlining, Module, Optimized, Shader, Style, Uns
 const TABLE_ENTRY: Cost = 2 * INSTRUCTION;
 /// Growing by some share weighs as much as costing this much of that share more.
 const SIZE_WEIGHT: f64 = 0.1;
-/// The share that a new module must save, in cost and size together. Below it lies the model's
+/// The share that a new module must save, after paying for its growth. Below it lies the model's
 /// noise, which would lead each further run to yet another form.
 const LEAST_SAVING: f64 = 0.02;
 /// A smaller gain is taken if a short shader loses this share of its size, which noise does not do.
@@ -32,7 +32,7 @@ impl Improved {
         let gain = 1.0 - report.cost_after / report.cost_before;
         let growth = self.words.len() as f64 / original.len() as f64 - 1.0;
         self.is_forced
-            || gain - SIZE_WEIGHT * growth >= LEAST_SAVING
+            || gain - SIZE_WEIGHT * growth.max(0.0) >= LEAST_SAVING
             || -growth >= LEAST_SHRINKAGE && report.cost_after < SHORT
     }
 }

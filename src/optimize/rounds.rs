@@ -9,7 +9,7 @@ use crate::cost::{Cost, INSTRUCTION, Priced, Target};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
 use crate::extract::{self, Candidates, Extracted, Judge, Search, Selection};
 use crate::facts::Analyzer;
-use crate::ir::{Cfg, Function, Op, Schedule, Ty, UseId};
+use crate::ir::{Cfg, Function, Op, Schedule, Ty, Uniformity, UseId};
 use crate::preshader::{self, Builder, Inputs, Loads};
 use crate::reassociate::reassociate;
 use crate::transform::Purpose;
@@ -98,13 +98,8 @@ impl<'a> Rounds<'a> {
             None => Loads::new(),
         };
 
-        let place = |function: &Function| {
-            options.timed(Phase::Emit, || {
-                schedule::place(function, &function.cfg(), options.target.spare_registers)
-            })
-        };
         let mut after = self.price_where(function, preshading.is_none());
-        let mut placed = place(function);
+        let mut placed = self.place(function);
         if placed.is_none() {
             self.note("its result was dropped: a chosen value was not available at a use");
         }
@@ -115,14 +110,14 @@ impl<'a> Rounds<'a> {
             }
             options.record(|| Event::Reverted(function.clone()));
             after = self.price(function);
-            placed = place(function);
+            placed = self.place(function);
         }
         let mut schedule = placed?;
         options.record(|| Event::Finished(function.clone()));
         if options.timed(Phase::Emit, || {
             schedule::unshare(function, &schedule, options.target.spare_registers)
         }) {
-            schedule = place(function)?;
+            schedule = self.place(function)?;
         }
         self.report.functions += 1;
         self.report.cost_before += before as f64 / INSTRUCTION as f64;
@@ -132,6 +127,23 @@ impl<'a> Rounds<'a> {
             schedule,
             loads,
             verdict: if is_forced { Verdict::Forced } else { verdict },
+        })
+    }
+
+    fn place(&mut self, function: &Function) -> Option<Schedule> {
+        let (options, analysis) = (self.options, self.analyzer.latest(function));
+        options.timed(Phase::Emit, || {
+            let mut room = vec![options.target.spare_registers; function.blocks.len()];
+            // A driver unrolls a loop that counts by constants, and then shares what it repeats.
+            for phi in function.values().filter(|&value| analysis.covers(value)) {
+                let leaf = function.as_leaf(phi).filter(|leaf| !leaf.inputs().is_empty());
+                if let (Some(leaf), Uniformity::Constant) =
+                    (leaf, analysis.everywhere(phi).uniformity)
+                {
+                    room[leaf.at.block.index()] = 0;
+                }
+            }
+            schedule::place(function, &function.cfg(), room)
         })
     }
 
@@ -161,7 +173,7 @@ impl<'a> Rounds<'a> {
         let fence =
             self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
         self.step(|analyzer| {
-            if function.takes_new_phis
+            if function.has_open_skeleton
                 && transform::lift_flags_through_phis(function)
                     | transform::sink_like_arms(function, analyzer)
             {
@@ -309,7 +321,9 @@ fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: 
         }
     }
     transform::merge_twin_phis(function);
-    transform::split_counters(function, analyzer);
+    if function.has_open_skeleton {
+        transform::split_counters(function, analyzer);
+    }
     transform::split_shifts(function, analyzer);
 }
 

@@ -18,8 +18,6 @@ const DIRTY_DEPTH: u32 = 4;
 const MARGIN: Cost = INSTRUCTION / 4;
 /// The more it replaces, the likelier it is to spoil something that the driver would have found.
 const MARGIN_PER_CLASS: Cost = INSTRUCTION / 16;
-/// A shared integer is mostly an address, and a driver folds what is added to it into each use.
-const SHARED_ADDRESS_MARGIN: Cost = INSTRUCTION / 2;
 /// How many cheaper groupings of one window may be refused for their accuracy.
 const MAX_VETOES: usize = 3;
 /// A gain changes the window, which is then read again, up to this often.
@@ -268,8 +266,7 @@ impl Reassociator {
                 }
             }
         }
-        let margin = if self.is_exact { SHARED_ADDRESS_MARGIN } else { 0 };
-        search.conclude(mark, MARGIN + margin);
+        search.conclude(mark, MARGIN);
     }
 
     /// Switches `root` to a new plan, unless that is estimated to cost more than `limit`.

@@ -1,14 +1,14 @@
 //! Gives each operation a place: after its operands, before its uses, and in no needless loop.
 
-use crate::ir::{Cfg, Function, Point, Schedule, Ty, Value};
+use crate::ir::{Cfg, Function, Point, Schedule, Value};
 
 /// Schedules the live operations, or gives `None` if one is not available at a use.
 ///
 /// An operation stays where the source had it if it can, since drivers take
 /// their cue from that order. A new one goes just before its first use, but out
 /// of the loops that it does not depend on. So does one that runs on every trip, while the loop
-/// holds fewer than `spare_registers` of those.
-pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<Schedule> {
+/// has `room` for it, which is counted for each header.
+pub fn place(function: &Function, cfg: &Cfg, mut room: Vec<usize>) -> Option<Schedule> {
     let live = function.live_values(cfg);
     let values = || function.values().filter(|value| live[value.index()]);
 
@@ -23,7 +23,6 @@ pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<S
     }
 
     let mut schedule: Schedule = vec![Vec::new(); function.blocks.len()];
-    let mut held = vec![0; function.blocks.len()];
     for value in values().rev() {
         let (early, late) = (earliest[value.index()], latest[value.index()]?);
         if !cfg.precedes(early, late) {
@@ -34,9 +33,7 @@ pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<S
             .site(value)
             .filter(|&site| cfg.precedes(early, site) && cfg.precedes(site, late));
         let at = site.unwrap_or_else(|| out_of_loops(cfg, early, late));
-        // Halves are packed in pairs, which have to stay together.
-        let room = if node.ty == Ty::F16 { 0 } else { spare_registers };
-        let at = hoisted(cfg, early, at, &mut held, room).unwrap_or(at);
+        let at = hoisted(cfg, early, at, &mut room).unwrap_or(at);
         schedule[at.block.index()].push((at.index, value));
         node.args.iter().for_each(|&arg| need(&mut latest, arg, at));
     }
@@ -44,14 +41,13 @@ pub fn place(function: &Function, cfg: &Cfg, spare_registers: usize) -> Option<S
     Some(schedule)
 }
 
-/// `held` counts what has left each loop, by its header.
-fn hoisted(cfg: &Cfg, early: Point, at: Point, held: &mut [usize], most: usize) -> Option<Point> {
-    let header = cfg.innermost_loop(at.block).filter(|header| held[header.index()] < most)?;
+fn hoisted(cfg: &Cfg, early: Point, at: Point, room: &mut [usize]) -> Option<Point> {
+    let header = cfg.innermost_loop(at.block).filter(|header| room[header.index()] > 0)?;
     let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from));
     let outside = Point::end_of(cfg.idom(header)?);
     (cfg.precedes(early, outside) && latches.all(|&latch| cfg.dominates(at.block, latch))).then(
         || {
-            held[header.index()] += 1;
+            room[header.index()] -= 1;
             outside
         },
     )

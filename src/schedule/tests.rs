@@ -12,7 +12,7 @@ fn homes(function: &Function, schedule: &Schedule, op: Op) -> Vec<usize> {
 
 fn placed(source: &str) -> (Function, Schedule) {
     let function = text::parse(source).unwrap().function;
-    let schedule = place(&function, &function.cfg(), 8).unwrap();
+    let schedule = place(&function, &function.cfg(), vec![8; function.blocks.len()]).unwrap();
     (function, schedule)
 }
 
@@ -29,7 +29,7 @@ fn a_new_operation_leaves_the_loops_that_it_does_not_depend_on() {
         let inner = function.add(crate::ir::Node { op: Op::Xor, ..node.clone() });
         Some(function.add(crate::ir::Node { args: [inner, inner][..].into(), ..node }))
     });
-    let schedule = place(&function, &function.cfg(), 8).unwrap();
+    let schedule = place(&function, &function.cfg(), vec![8; function.blocks.len()]).unwrap();
     assert_eq!(homes(&function, &schedule, Op::Xor), [0]);
     assert_eq!(homes(&function, &schedule, Op::IAdd), [1]);
 }
@@ -47,7 +47,7 @@ fn shared_work_is_done_above_a_branch_unless_there_is_much_of_it() {
             arm("b")
         ));
         unshare(&mut function, &schedule, 8);
-        let schedule = place(&function, &function.cfg(), 8).unwrap();
+        let schedule = place(&function, &function.cfg(), vec![8; function.blocks.len()]).unwrap();
         assert_eq!(homes(&function, &schedule, Op::IMul), expected);
     }
 }

@@ -30,8 +30,7 @@ pub fn split_invariant(
     let is_uniform =
         |id: Id| lanes(id).is_some_and(|all| all.iter().all(|&it| hosted.contains(it)));
     let is_work = |&lane: &Value| hosted.is_per_draw(lane) && ir.as_node(lane).is_some();
-    let readers =
-        function.insts().filter(|it| it.id == 0 || feeding.contains(&it.id) && !is_uniform(it.id));
+    let readers = function.insts().filter(|it| !is_uniform(it.id));
     let read: FxHashSet<Id> =
         readers.filter(|it| !editor.is_debug(it)).flat_map(Inst::ids).collect();
     let is_moved = |inst: &Inst| {

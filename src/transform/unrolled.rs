@@ -5,7 +5,7 @@
 use super::branches::substitute;
 use super::counters::Counter;
 use crate::facts::Analyzer;
-use crate::ir::{Const, Def, Flags, Function, Node, Op, Uniformity, Value};
+use crate::ir::{Const, Def, Flags, Function, Node, Op, Point, Uniformity, Value};
 
 /// Writes each other counter of such a loop as its start plus a multiple of the constant one.
 pub fn split_counters(function: &mut Function, analyzer: &mut Analyzer) -> bool {
@@ -31,6 +31,8 @@ pub fn split_counters(function: &mut Function, analyzer: &mut Analyzer) -> bool 
             let trips = apply(Op::ISub, [base.phi, base.start]);
             let offset = apply(Op::IMul, [trips, factor]);
             stand_ins.push((counter.phi, apply(Op::IAdd, [counter.start, offset])));
+            // The start stays one value. Spread over each address, it would spoil the driver's add-and-shift.
+            function.add_use(counter.start, Point::start_of(counter.header), true);
         }
     }
     substitute(function, &live, &stand_ins)

@@ -50,6 +50,11 @@ fn a_c_program_calls_the_static_and_the_shared_library() {
     scratch.write("in.spv", improvable(0));
     let line = "opt in.spv -o expected.spv --target rdna3 --float exact --strip-debug";
     scratch.satura(&line.split(' ').collect::<Vec<_>>()).succeeds();
+    let source = "#version 460
+        layout(binding = 4) uniform U { float a, b; };
+        layout(location = 0) in float x; layout(location = 0) out float y;
+        void main() { y = a * b * x; }";
+    let uniform = scratch.compile("uniform.frag", source);
     let shared = format!("libc_library{}", std::env::consts::DLL_SUFFIX);
     for library in ["libc_library.a", &shared] {
         let mut cc = scratch.command("cc");
@@ -57,7 +62,8 @@ fn a_c_program_calls_the_static_and_the_shared_library() {
         cc.args([repository("include"), repository("tests/c/optimize.c"), BUILT.join(library)]);
         Run::of(cc.args(["-lpthread", "-ldl", "-lm"])).succeeds();
         let output = format!("{library}.spv");
-        Run::of(scratch.command(scratch.path("optimize")).args(["in.spv", &output])).succeeds();
+        Run::of(scratch.command(scratch.path("optimize")).args(["in.spv", &output, &uniform]))
+            .succeeds();
         assert_eq!(scratch.read(output), scratch.read("expected.spv"));
     }
 }

@@ -20,7 +20,7 @@ fn compute(declarations: &str, body: &str) -> Optimized {
         }}"
     );
     let optimized = Optimized::glsl("a.comp", &source, &[]);
-    optimized.has("UMin", 0);
+    optimized.has(r"%uint_90\n", 0);
     optimized
 }
 

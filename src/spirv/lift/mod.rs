@@ -102,7 +102,7 @@ pub fn lift(setting: Setting<'_>, function: &Function) -> Lifted {
         tables: find_tables(setting.editor, function),
         at: Point::default(),
     };
-    lifter.out.function.takes_new_phis = true;
+    lifter.out.function.has_open_skeleton = true;
     let size = function.inst_count();
     lifter.out.function.reserve(size);
     lifter.out.origin.lanes.reserve(size);
