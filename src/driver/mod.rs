@@ -88,10 +88,10 @@ impl Driver {
         attempt(present).or_else(|installed| {
             let gpu = gpu.unwrap_or(fallback).to_owned();
             let (ways, library) = stand_ins(&gpu);
-            let first = ways
-                .into_iter()
-                .fold(Err(String::new()), |done, way| done.or_else(|_| attempt(way)));
-            first.map_err(|absent| NoDevice { gpu, installed, absent, library })
+            let mut absent = String::new();
+            let first =
+                ways.into_iter().find_map(|way| attempt(way).map_err(|it| absent = it).ok());
+            first.ok_or(NoDevice { gpu, installed, absent, library })
         })
     }
 

@@ -51,3 +51,31 @@ fn angle(function: &mut Function, y: Value, x: Value) -> Value {
     let signed = typed(Or, Ty::I32, &[size, sign]);
     typed(Bitcast, Ty::F32, &[signed])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_angle_is_close_in_every_direction_and_finite_at_the_edges() {
+        let of = |y: f32, x: f32| {
+            let mut function = Function::default();
+            let [y, x] = [y, x].map(|it| function.constant(Const::float(Ty::F32, it.into())));
+            let folded = angle(&mut function, y, x);
+            function.as_const(folded).unwrap().as_float()
+        };
+        let random = &mut fastrand::Rng::with_seed(0);
+        for _ in 0..50_000 {
+            let spread = random.choice([1, 30]).unwrap();
+            let [y, x] =
+                [(); 2].map(|()| (random.f32() - 0.5) * 2f32.powi(random.i32(-spread..spread)));
+            let exact = f64::from(y).atan2(x.into());
+            assert!(
+                (of(y, x) - exact).abs() <= 80.0 * exact.abs() * f64::from(f32::EPSILON) / 2.0,
+                "{y} {x}"
+            );
+        }
+        assert_eq!([of(0.0, -1.0), of(-0.0, -1.0)].map(|it| it as f32), [PI as f32, -PI as f32]);
+        assert_eq!([of(0.0, 0.0), of(f32::INFINITY, f32::INFINITY)], [0.0; 2]);
+    }
+}
