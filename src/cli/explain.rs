@@ -7,6 +7,7 @@ use super::settings::OptimizerArguments;
 use super::terminal::Format;
 use crate::accuracy::Promise;
 use crate::files;
+use crate::preshader::Preshader;
 use crate::research::Source;
 use crate::research::explain::{Change, Explanation, Kept, Refused, Step, explain};
 
@@ -95,8 +96,15 @@ fn text(explanation: &Explanation) -> String {
         }
     }
     text.extend(explanation.promises.iter().map(refusals));
+    text.extend(explanation.preshader.iter().map(hosted));
     text.extend(explanation.notes.iter().map(|note| format!("note: {note}\n")));
     text + &format!("cost {:.2} -> {:.2}\n", explanation.cost_before, explanation.cost_after)
+}
+
+fn hosted(preshader: &Preshader) -> String {
+    let (set, binding, size) = (preshader.set(), preshader.binding(), preshader.size());
+    let names = Vec::from_iter(preshader.sources().iter().map(|source| source.name.as_str()));
+    format!("preshader: the host fills {size} bytes at {set}:{binding} from {names:?}\n")
 }
 
 fn refusals(Kept { promise, saving, refusals }: &Kept) -> String {

@@ -88,8 +88,14 @@ impl<'a> Rounds<'a> {
         });
         let is_forced = is_lowered || options.scramble.is_some();
         let original = function.clone();
+        self.step(|analyzer| transform::fold_branches(function, analyzer));
+        // A precise `x * 1.0` is a barrier, so it has to be seen before it is simplified away.
+        let fence = (options.float != FloatMode::Exact).then(|| self.fence(function));
         self.step(|analyzer| simplify_branches(function, analyzer, options));
-        self.rearrange_floats(function);
+        if let Some(fence) = fence {
+            self.rearrange_floats(function);
+            self.step(|_| fence.remove(function));
+        }
         self.step(|analyzer| simplify_by_uses(function, analyzer, options));
         self.saturate_exactly(function);
         let untouched = preshading.as_ref().map(|(_, builder)| Builder::clone(builder));
@@ -149,8 +155,8 @@ impl<'a> Rounds<'a> {
 
     fn split(&mut self, function: &mut Function, inputs: &Inputs, builder: &mut Builder) -> Loads {
         let options = self.options;
+        let fence = self.fence(function);
         self.step(|analyzer| {
-            let fence = Fence::raise(function, analyzer.current(function), options.promises());
             let may_round = options.float != FloatMode::Exact;
             let loads = preshader::split(function, inputs, &options.target, builder, may_round);
             fence.remove(function);
@@ -160,18 +166,20 @@ impl<'a> Rounds<'a> {
         })
     }
 
+    fn fence(&mut self, function: &mut Function) -> Fence {
+        let promises = self.options.promises();
+        self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises))
+    }
+
     /// Takes one-way steps.
     fn step<T>(&mut self, steps: impl FnOnce(&mut Analyzer) -> T) -> T {
         self.options.timed(Phase::Facts, || steps(&mut self.analyzer))
     }
 
     fn rearrange_floats(&mut self, function: &mut Function) {
-        if self.options.float == FloatMode::Exact {
-            return;
-        }
         let promises = self.options.promises();
-        let fence =
-            self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises));
+        // Flattening has made operations of phis.
+        let fence = self.fence(function);
         self.step(|analyzer| {
             if function.has_open_skeleton
                 && transform::lift_flags_through_phis(function)
@@ -305,7 +313,6 @@ impl<'a> Rounds<'a> {
 }
 
 fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
-    transform::fold_branches(function, analyzer);
     if transform::drop_loop_guards(function, analyzer) {
         transform::fold_branches(function, analyzer);
     }

@@ -122,6 +122,7 @@ cases! {
         guarded_lengths_multiplied: "guarded-lengths-multiplied.comp",
         model_view_far_origin: "model-view-far-origin.comp",
         precise_builtins: "precise-builtins.comp",
+        precise_identity: "precise-identity.comp",
         softmax_scaled_before_shift: "softmax-scaled-before-shift.comp",
         two_float_opaque_one: "two-float-opaque-one.comp",
         two_part_reduction: "two-part-reduction.comp",

@@ -278,6 +278,8 @@ fn what_bounds_an_undefined_value_must_stay() {
         ("u % 4u", "u", "unbounded"),
         ("uint(clamp(int(u), -1, 3))", "uint(min(int(u), 3))", "unbounded"),
         ("table[min(u, 3u)]", "table[u]", "undefined-behaviour"),
+        ("min(i[2], 0u)", "i[2] / u * 0u", "undefined-behaviour"),
+        ("1u", "1u; uint unused = i[2] / max(u, 1u)", "same"),
         ("u", "min(u, 3u)", "same"),
         ("min(u, 3u)", "u & 3u", "same"),
         ("min(u, 3u)", "mix(3u, u, u < 3u)", "same"),

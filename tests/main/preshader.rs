@@ -94,6 +94,9 @@ fn the_block_keeps_to_its_limit_and_its_binding() {
     let kinds = Vec::from_iter(manifest(&scratch, "out.spv").sources().iter().map(|it| it.kind));
     assert_eq!(kinds[0], SourceKind::Uniform { set: 0, binding: 0 });
 
+    let explained = scratch.satura(&[&["explain", &name], &FLAG[..]].concat()).succeeds();
+    assert!(explained.contains("the host fills 32 bytes at 7:0"), "{explained}");
+
     let run = |output: &str, place: &str| {
         scratch.satura(&["opt", &name, "-o", output, "--preshader", place])
     };

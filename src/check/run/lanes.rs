@@ -86,6 +86,7 @@ fn undefined_operand(
     if let Operation::Core(op @ (UDiv | UMod | SDiv | SRem | SMod | ConvertFToU | ConvertFToS)) =
         step.operation
         && (operands[1].is_undefined() || operands[1].bits == 0)
+        && !undefined::is_safe_divisor(op, step.operands[1].ty, operands[1])
     {
         incidents.undefined_behaviour.get_or_insert(op);
     }

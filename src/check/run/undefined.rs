@@ -83,6 +83,19 @@ pub fn is_below(ty: Scalar, index: &Cell, count: u32) -> bool {
     low >= 0 && high < count.into()
 }
 
+/// Whether `op` is a division that takes every value that `divisor` may have.
+pub fn is_safe_divisor(op: Op, ty: Scalar, divisor: &Cell) -> bool {
+    match op {
+        _ if divisor.is_poison() => false,
+        Op::UDiv | Op::UMod => unsigned(ty, divisor)[0] > 0,
+        Op::SDiv | Op::SRem | Op::SMod => {
+            let [low, high] = signed(ty, divisor);
+            low > 0 || high < -1
+        }
+        _ => false,
+    }
+}
+
 fn wrapped(ty: Scalar, [low, high]: Interval) -> Bounds {
     match high - low {
         span if span >= ty.mask().into() => Bounds::all(ty),

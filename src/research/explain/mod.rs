@@ -14,6 +14,7 @@ use super::{Error, Source};
 use crate::egraph::{ClassId, Round};
 use crate::ir::Function;
 use crate::optimize::{Event, Options};
+use crate::preshader::Preshader;
 use change::Labels;
 pub use change::{Change, Step};
 use graph::Graph;
@@ -29,6 +30,8 @@ pub struct Explanation {
     pub stages: Vec<Stage>,
     /// The promises on floats that refused a cheaper form.
     pub promises: Vec<Kept>,
+    /// The manifest of what moved to the host, which the cost after leaves out.
+    pub preshader: Option<Preshader>,
     pub notes: Vec<String>,
 }
 
@@ -106,5 +109,6 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
     }
     let (cost_before, cost_after) = (report.cost_before, report.cost_after);
     let promises = refusals::kept(source, options, cost_before - cost_after, places)?;
-    Ok(Explanation { cost_before, cost_after, stages, promises, notes: report.notes })
+    let (preshader, notes) = (report.preshader, report.notes);
+    Ok(Explanation { cost_before, cost_after, stages, promises, preshader, notes })
 }
