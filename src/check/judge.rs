@@ -131,27 +131,29 @@ impl Judge<'_> {
             let specialization = parent.map_or(seed, |parent| parent.specialization);
             let mut specialized = specialization.and_then(|seed| self.specialized(seed, limits));
             let pair = specialized.as_mut().unwrap_or(default);
-            let first = progress.runs.total;
-            let last = first + if self.hunts() { 2 * BATCH } else { BATCH };
-            let mut recipe = Recipe::fresh(self.settings.seed, first);
-            for run in first..if first < wanted { wanted.min(last) } else { last } {
+            let (seed, first) = (self.settings.seed, progress.plain_runs);
+            let count = if first < wanted { BATCH.min(wanted - first) } else { BATCH };
+            let mut recipe = Recipe::fresh(seed, first);
+            for turn in 0..if self.hunts() { 2 * count } else { count } {
                 let tape = &pair.machines[0].tracker.tape;
-                let (seed, is_hunt) = (self.settings.seed, run >= first + BATCH && tape.last() > 0);
+                let (run, is_hunt) = (first + turn % count, turn >= count);
+                if turn == count && tape.last() == 0 {
+                    break;
+                }
                 let is_steered = is_hunt && !run.is_multiple_of(CHAIN);
                 let steered = is_steered.then(|| hunt(recipe, tape, mix(seed, run))).flatten();
                 recipe = steered.unwrap_or_else(|| match parent {
-                    Some(parent) => parent.recipe.varied(run),
-                    None if is_hunt => {
-                        Recipe::harsh(seed, run, batch * BATCH / CHAIN + run % BATCH / CHAIN)
-                    }
+                    Some(parent) => parent.recipe.varied(if is_hunt { !run } else { run }),
+                    None if is_hunt => Recipe::harsh(seed, !run, run / CHAIN + batch / 4),
                     None => Recipe::fresh(seed, run),
                 });
-                let wrong = self.once(pair, limits, Example { recipe, specialization }, progress);
-                if wrong.is_some() {
-                    return wrong;
+                let example = Example { recipe, specialization };
+                if let Some(wrong) = self.once(pair, limits, example, is_hunt, progress) {
+                    return Some(wrong);
                 }
             }
-            let Runs { total, ordinary, outside_tolerance, judged, .. } = progress.runs;
+            let Runs { ordinary, outside_tolerance, judged, .. } = progress.runs;
+            let total = progress.plain_runs;
             let effort = (total / wanted).max(progress.steps / (wanted * MEAN_STEPS));
             let evidence = evidence_of_excess(outside_tolerance, ordinary);
             let is_last = effort >= PATIENCE;
@@ -173,6 +175,7 @@ impl Judge<'_> {
         pair: &mut Pair,
         limits: &Limits,
         example: Example,
+        is_hunt: bool,
         progress: &mut Progress,
     ) -> Option<Box<Difference>> {
         let run = progress.runs.total;
@@ -202,7 +205,7 @@ impl Judge<'_> {
             comparison.mismatch =
                 Some(Mismatch::new(Cause::Interface, "workgroup size".into(), old, new));
         }
-        progress.count(old, &comparison, example);
+        progress.count(old, &comparison, example, is_hunt);
 
         let is_wrong = comparison.grade == Grade::Wrong;
         let is_first_miss = example.recipe.is_ordinary() && progress.first_miss.is_none();

@@ -12,6 +12,8 @@ const ALLOWED_MISSES: f64 = 0.01;
 pub struct Progress {
     pub runs: Runs,
     pub errors: Vec<[f64; 2]>,
+    /// The runs that did not hunt, and their steps. Hunts come on top of what was asked for.
+    pub plain_runs: u64,
     pub steps: u64,
     /// How many times the limit on steps has been raised.
     pub raises: u32,
@@ -26,7 +28,13 @@ impl Progress {
         Self { explorer: Explorer::new(blocks), ..Self::default() }
     }
 
-    pub fn count(&mut self, old: &Machine, comparison: &Comparison, example: Example) {
+    pub fn count(
+        &mut self,
+        old: &Machine,
+        comparison: &Comparison,
+        example: Example,
+        is_hunt: bool,
+    ) {
         let is_ordinary = example.recipe.is_ordinary();
         let (runs, trace) = (&mut self.runs, &old.trace);
         // A shader with nothing to show is judged by running to its end.
@@ -49,8 +57,11 @@ impl Progress {
         });
         self.errors.extend(comparison.errors.filter(|_| is_ordinary));
         let is_telling = is_judged && trace.end == End::Finished;
-        self.explorer.record(&old.entered, is_telling.then_some(example));
-        self.steps += trace.steps;
+        if !is_hunt {
+            self.explorer.record(&old.entered, is_telling.then_some(example));
+            self.plain_runs += 1;
+            self.steps += trace.steps;
+        }
         self.finished += u64::from(is_telling);
         // Long runs are worth their time only if short ones show little.
         let is_starved = runs.unfinished > 2 * u64::from(self.raises + 1) + 2 * self.finished;

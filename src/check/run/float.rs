@@ -36,7 +36,8 @@ pub fn compute(operation: Operation, ty: Scalar, [x, y, z]: [f64; 3]) -> Compute
 fn extended(op: Glsl, ty: Scalar, [x, y, z]: [f64; 3]) -> Computed<f64> {
     let is_undefined = match op {
         Glsl::FClamp | Glsl::NClamp => y > z,
-        Glsl::SmoothStep => x >= y,
+        // Descending edges are undefined too, but every driver gives a falling curve.
+        Glsl::SmoothStep => x == y,
         Glsl::Pow => x < 0.0 || x == 0.0 && y <= 0.0,
         Glsl::Asin | Glsl::Acos => x.abs() > 1.0,
         Glsl::Acosh => x < 1.0,

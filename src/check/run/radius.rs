@@ -2,7 +2,7 @@
 //!
 //! A radius is a multiple of the first-order bound, and is carried through each operation as an
 //! interval would be. So it covers the higher orders too, and becomes infinite near a jump or a
-//! pole. Approximate functions are charged what Vulkan allows them.
+//! pole. Most approximate functions are charged what Vulkan allows them.
 
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
@@ -17,6 +17,8 @@ const FACTOR: f64 = 16.0;
 const DIVISION: f64 = 5.0;
 const INVERSE_ROOT: f64 = 4.0;
 const LOGARITHM: f64 = 6.0;
+/// Vulkan's absolute bound for a logarithm near one.
+const LEAST_ABSOLUTE: f64 = 1.0 / (1 << 21) as f64;
 const ANY: f64 = f64::INFINITY;
 
 /// A value, and how far it may be moved.
@@ -131,8 +133,9 @@ impl Rounding {
         self.charged(Ball { value, radius }, DIVISION)
     }
 
+    /// The promise keeps its operand from going negative.
     fn root(self, x: Ball) -> Ball {
-        self.charged(x.through(f64::sqrt), INVERSE_ROOT + DIVISION)
+        self.charged(x.through(|x| x.max(0.0).sqrt()), INVERSE_ROOT + DIVISION)
     }
 
     /// The radius of `value`, which is `exp(x * scale)`.
@@ -147,7 +150,7 @@ impl Rounding {
 
     fn logarithm(self, x: Ball, value: f64) -> Ball {
         let is_near_one = x.most() >= 0.5 && x.least() <= 2.0;
-        let near_one = if is_near_one { self.absolute(1.0 / f64::from(1 << 21)) } else { 0.0 };
+        let near_one = if is_near_one { self.absolute(LEAST_ABSOLUTE) } else { 0.0 };
         let moved = if x.least() > x.radius { x.radius / x.least() / LN_2 } else { ANY };
         self.charged(Ball { value, radius: moved + near_one }, LOGARITHM)
     }
@@ -160,9 +163,10 @@ impl Rounding {
         if exponent.radius.is_finite() { self.exponential(exponent, LN_2, value) } else { ANY }
     }
 
-    /// The angle is scaled to turns first.
+    /// The angle is scaled to turns first. Vulkan allows 2^-11 more, but that is the device's to
+    /// spend on both sides, and would hide a wrong term beside a sine.
     fn wave(self, x: Ball) -> f64 {
-        self.charged(x, 2.0).radius + self.absolute(1.0 / 2048.0)
+        self.charged(x, 2.0).radius + self.absolute(LEAST_ABSOLUTE)
     }
 
     fn angle(self, moved: f64, value: f64) -> f64 {
@@ -282,6 +286,7 @@ mod tests {
         let rounding = Rounding::of(Scalar::new(Kind::Float, 32));
         let (mut random, mut covered) = (fastrand::Rng::with_seed(0), 0);
         for operation in core.map(Operation::from).into_iter().chain(extended) {
+            let is_root = operation == Glsl::Sqrt.into();
             for _ in 0..2000 {
                 let mut number = |least| (random.f64() - 0.3) * 2f64.powi(random.i32(least..4));
                 let mut balls =
@@ -298,6 +303,7 @@ mod tests {
                 if value.is_finite() && radius.is_finite() {
                     let mut shift = || (4.0 * random.f64() - 2.0).clamp(-1.0, 1.0);
                     let moved = balls.map(|ball| ball.value + shift() * ball.radius);
+                    let moved = if is_root { moved.map(|x| x.max(0.0)) } else { moved };
                     let distance = (result(moved) - value).abs();
                     assert!(distance <= radius * 1.000001 + 1e-14, "{operation:?} of {moved:?}");
                     covered += 1;

@@ -57,7 +57,8 @@ impl Trial {
             ..defaults.clone()
         };
         let float = if is_exact { Tolerance::Exact } else { Tolerance::Module };
-        let settings = Settings { float, runs: 48, seed, ..Settings::default() };
+        let settings =
+            Settings { float, runs: if is_exact { 48 } else { 32 }, seed, ..Settings::default() };
         Self { optimizer: Optimizer::new(options), settings, validates }
     }
 
