@@ -10,6 +10,9 @@
 //! ```
 //!
 //! Each charge is a small combination of credits, so the bound holds at every input.
+//!
+//! Sums of offsets, as in `(tile + step) - camera`, are often exact, since shaders keep them on a
+//! grid. A product hardly ever is. So their credits pay for new sums only.
 
 use smallvec::smallvec;
 
@@ -17,7 +20,7 @@ use super::extent::greatest;
 use super::ledger::Ledger;
 use super::polynomial::Polynomial;
 use super::rewrite::{
-    Case, Def, FACTOR, Operation, Rounding, Side, is_exact_factor, is_small_whole, is_sum,
+    Case, Def, FACTOR, Operation, Rounding, Shape, Side, is_exact_factor, is_small_whole, is_sum,
 };
 use crate::ir::Op;
 
@@ -31,15 +34,16 @@ const UNIT: f64 = f32::EPSILON as f64 / 2.0;
 pub fn spare_error(case: &Case<'_>, slack: f64, extra: f64) -> Option<f64> {
     let (old, new) = (Errors::of(case, Side::Old)?, Errors::of(case, Side::New)?);
     let result = &case.values[case.root(Side::Old)];
-    let mut ledger = Ledger::default();
     let mut charges = vec![(result.clone(), extra)];
-    old.credit(&mut ledger)?;
-    ledger.grant(Polynomial::constant(1.0), FACTOR * slack);
-
+    let mut products = Vec::new();
     for errors in [&new, &old] {
         for (node, operation) in case.operations(errors.side).rev() {
             if operation.rounding == Rounding::Charged && rounds(case, node, operation) {
-                charges.push((errors.contribution(node)?, most_roundings(operation.op)));
+                let charge = (errors.contribution(node)?, most_roundings(operation.op));
+                if errors.side == Side::New && !is_sum(operation.op) {
+                    products.push(charge.clone());
+                }
+                charges.push(charge);
             }
         }
     }
@@ -55,7 +59,17 @@ pub fn spare_error(case: &Case<'_>, slack: f64, extra: f64) -> Option<f64> {
     charges.extend(residue.terms().iter().map(|&term| (Polynomial::of(term), 1.0 / UNIT)));
 
     charges.retain(|(charge, times)| !charge.is_zero() && *times > 0.0);
-    ledger.pay(&charges).then(|| ledger.spare(result))
+    let pay = |charges: &[(Polynomial, f64)], is_trusted: &dyn Fn(usize) -> bool| {
+        let mut ledger = Ledger::default();
+        old.credit(&mut ledger, is_trusted)?;
+        ledger.grant(Polynomial::constant(1.0), FACTOR * slack);
+        ledger.pay(charges).then_some(ledger)
+    };
+    let ledger = pay(&charges, &|_| true)?;
+    if !products.is_empty() && (0..case.values.len()).any(|node| old.sums_offsets(node)) {
+        pay(&products, &|node| !old.sums_offsets(node))?;
+    }
+    Some(ledger.spare(result))
 }
 
 /// Vulkan's bound. The source is credited with one rounding, which is the best that a device does.
@@ -79,6 +93,14 @@ fn rounds(case: &Case<'_>, node: usize, operation: &Operation) -> bool {
     }
 }
 
+fn is_offset(case: &Case<'_>, term: usize) -> bool {
+    match &case.rewrite.nodes[term].def {
+        Def::Leaf(leaf) => case.rewrite.leaves[*leaf].1.shape != Shape::Product,
+        Def::Apply(it) => it.op != Op::FMul,
+        Def::Constant(_) => true,
+    }
+}
+
 /// How errors reach the result on one side.
 struct Errors<'a> {
     case: &'a Case<'a>,
@@ -86,6 +108,8 @@ struct Errors<'a> {
     /// For each node, the derivative of the result by it.
     adjoints: Vec<Polynomial>,
     feeds_sum: Vec<bool>,
+    /// For each node, whether a term that is no product is added to it.
+    meets_offset: Vec<bool>,
 }
 
 impl<'a> Errors<'a> {
@@ -93,6 +117,7 @@ impl<'a> Errors<'a> {
         let values = &case.values;
         let (mut adjoints, mut feeds_sum) =
             (vec![Polynomial::default(); values.len()], vec![false; values.len()]);
+        let mut meets_offset = vec![false; values.len()];
         adjoints[case.root(side)] = Polynomial::constant(1.0);
         feeds_sum[case.root(side)] = case.rewrite.feeds_sum;
         for (node, &Operation { op, .. }) in case.operations(side).rev() {
@@ -118,28 +143,47 @@ impl<'a> Errors<'a> {
             let is_modifier = !rounds(case, node, case.rewrite.operation(node)?);
             let is_fusing = is_sum(op) || is_modifier && feeds_sum[node];
             [a, b].into_iter().for_each(|arg| feeds_sum[arg] |= is_fusing);
+            for [arg, other] in [[a, b], [b, a]].into_iter().filter(|_| is_fusing) {
+                meets_offset[arg] |= meets_offset[node] || is_sum(op) && is_offset(case, other);
+            }
         }
-        Some(Self { case, side, adjoints, feeds_sum })
+        Some(Self { case, side, adjoints, feeds_sum, meets_offset })
     }
 
     fn contribution(&self, node: usize) -> Option<Polynomial> {
         self.adjoints[node].times(&self.case.values[node])
     }
 
-    fn credit(&self, ledger: &mut Ledger) -> Option<()> {
+    /// Whether a node is a sum with a term that is no product, and another such term comes later.
+    fn sums_offsets(&self, node: usize) -> bool {
+        let rewrite = self.case.rewrite;
+        self.meets_offset[node]
+            && match &rewrite.nodes[node].def {
+                Def::Leaf(leaf) => rewrite.leaves[*leaf].1.shape == Shape::SumWithOffset,
+                Def::Apply(it) => {
+                    is_sum(it.op) && it.args.iter().any(|&term| is_offset(self.case, term))
+                }
+                Def::Constant(_) => false,
+            }
+    }
+
+    fn credit(&self, ledger: &mut Ledger, is_trusted: &dyn Fn(usize) -> bool) -> Option<()> {
         let mut sums = Vec::new();
         for (node, operation) in self.case.operations(Side::Old).rev() {
             let is_fusable = operation.op == Op::FMul && self.feeds_sum[node];
             if operation.rounding == Rounding::Credited
                 && rounds(self.case, node, operation)
                 && !is_fusable
+                && is_trusted(node)
             {
                 let draw = ledger.grant(self.contribution(node)?, FACTOR);
                 sums.extend(is_sum(operation.op).then_some((node, operation.op, draw)));
             }
         }
-        for &(node, leaf) in self.case.rewrite.leaves.iter().filter(|(_, leaf)| leaf.spare > 0.0) {
-            ledger.grant(self.contribution(node)?, leaf.spare);
+        for &(node, leaf) in &self.case.rewrite.leaves {
+            if leaf.spare > 0.0 && is_trusted(node) {
+                ledger.grant(self.contribution(node)?, leaf.spare);
+            }
         }
         sums.into_iter().try_for_each(|(node, op, draw)| self.credit_terms(ledger, node, op, draw))
     }

@@ -42,6 +42,15 @@ pub struct Leaf {
     pub spare: f64,
     /// It is a rounded product that only the old side reads.
     pub is_own_product: bool,
+    pub shape: Shape,
+}
+
+/// The outermost operation of a value. An offset is a term that is no product.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Product,
+    SumWithOffset,
+    Other,
 }
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::extent::Extent;
 use super::promise::{Promise, Promises};
 use super::proof::prove;
-use super::rewrite::{Leaf, Rewrite, Rounding, Side};
+use super::rewrite::{Leaf, Rewrite, Rounding, Shape, Side};
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Bounds, Flags, Op, Range, Ty};
 use crate::rules::{Expr, ExprId, Instance, Kind, Rule};
@@ -101,7 +101,9 @@ impl<'a> Reader<'a> {
                 let facts =
                     Facts::of_bounds(ty, &Bounds { range: self.range, ..Bounds::default() });
                 let is_own_product = matches!(expr, Expr::Op(Op::FMul, _));
-                let leaf = Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product };
+                let shape = if is_own_product { Shape::Product } else { Shape::Other };
+                let leaf =
+                    Leaf { extent: Extent::declared(&facts), spare: 0.0, is_own_product, shape };
                 let node = self.rewrite.leaf(leaf, facts)?;
                 self.nodes[id.index()] = [Some(node); 2];
                 node

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::extent::Extent;
 use super::proof::prove;
-use super::rewrite::{FACTOR, Leaf, Rewrite, Rounding, Side};
+use super::rewrite::{FACTOR, Leaf, Rewrite, Rounding, Shape, Side};
 use super::{Promise, Promises, RuleAccuracy, accuracy_of};
 use crate::facts::{self, Facts, Relation};
 use crate::ir::{Bounds, Const, Flags, Op, Range, Ty};
@@ -48,6 +48,7 @@ fn each_hazard_is_refused_by_its_promise() {
     use Promise::*;
     for (left, right, promise) in [
         ("(fmul (fsub ?a ?b) ?c)", "(fsub (fmul ?a ?c) (fmul ?b ?c))", Error),
+        ("(fmul (fsub (fadd ?a ?b) ?c) ?k)", "(fsub (fmul (fadd ?a ?b) ?k) (fmul ?c ?k))", Error),
         ("(fadd (fsub 1.0 ?p) 1e-9)", "(fsub (fadd 1.0 1e-9) ?p)", Error),
         (
             "(fsub (fsub ?x (fmul ?k 6.28125)) (fmul ?k 0.0019353072))",
@@ -224,8 +225,15 @@ fn no_input_breaks_the_bound_of_an_accepted_form() {
         for leaf in 0..LEAVES {
             let range = if leaf < natural { Range::Float(0.0, f64::INFINITY) } else { Range::Any };
             let facts = Facts::of_bounds(Ty::F32, &Bounds { range, ..Bounds::default() });
-            rewrite
-                .leaf(Leaf { extent: Extent::ORDINARY, spare: 0.0, is_own_product: false }, facts);
+            rewrite.leaf(
+                Leaf {
+                    extent: Extent::ORDINARY,
+                    spare: 0.0,
+                    is_own_product: false,
+                    shape: Shape::Other,
+                },
+                facts,
+            );
         }
         (rewrite.old, rewrite.new) =
             (old.add_to(&mut rewrite, Side::Old), new.add_to(&mut rewrite, Side::New));

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::promise::{Promise, Promises};
 use super::rewrite::{
-    FACTOR, Leaf, Rewrite, Rounding, Side, is_exact_factor, is_small_whole, is_sum, only_picks,
+    FACTOR, Leaf, Rewrite, Rounding, Shape, Side, is_exact_factor, is_small_whole, is_sum,
+    only_picks,
 };
 use super::source::Source;
 use crate::egraph::{ClassId, Term};
@@ -173,6 +174,7 @@ impl<'a> Window<'a> {
                     is_own_product: is_own
                         && self.source_form(class).op() == Some(Op::FMul)
                         && self.rounds(class),
+                    shape: self.shape(class),
                 };
                 self.leaves.push(class);
                 self.rewrite.leaf(leaf, selection.graph[class].facts)?
@@ -198,6 +200,16 @@ impl<'a> Window<'a> {
         };
         (flags == Flags::FAST)
             .then(|| self.rewrite.apply(op, &args, side, rounding, selection.graph[class].facts))
+    }
+
+    fn shape(&self, class: ClassId) -> Shape {
+        let is_product = |class: &ClassId| self.source_form(*class).op() == Some(Op::FMul);
+        let form = self.source_form(class);
+        match form.op() {
+            Some(Op::FMul) => Shape::Product,
+            Some(op) if is_sum(op) && !form.children.iter().all(is_product) => Shape::SumWithOffset,
+            _ => Shape::Other,
+        }
     }
 
     /// Whether the source's operation surely rounds.

@@ -3,16 +3,19 @@
 use crate::common::Scratch;
 use crate::spirv::Optimized;
 
-/// A fragment shader with a clear gain, so that it is rewritten whatever happens to `expression`.
+/// An extract that has to be lowered makes a shader be rewritten, however little it gains.
+const FORCED: [&str; 2] = ["--without", "bfe"];
+
+/// A fragment shader that is rewritten whatever happens to `expression`.
 fn shade(expression: &str, flags: &[&str]) -> Optimized {
     let source = format!(
         "#version 460
         layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; layout(location = 2) flat in uvec4 words;
         layout(binding = 0) uniform U {{ mat4 p, v; }};
         layout(location = 0) out vec4 color; layout(location = 1) out uvec4 gain;
-        void main() {{ gain = min(words & 255u, 900u); color = vec4({expression}); }}"
+        void main() {{ gain = min(bitfieldExtract(words, 9, 8), 900u); color = vec4({expression}); }}"
     );
-    let optimized = Optimized::glsl("a.frag", &source, flags);
+    let optimized = Optimized::glsl("a.frag", &source, &[flags, &FORCED].concat());
     optimized.has("UMin", 0);
     optimized
 }
@@ -111,13 +114,15 @@ fn a_step_far_downstream_holds_only_what_feeds_it() {
         let source = format!(
             "#version 460
             layout(location = 0) in vec4 a; layout(location = 1) in vec4 b;
-            layout(location = 0) out vec2 color;
+            layout(location = 2) flat in uint word;
+            layout(location = 0) out vec2 color; layout(location = 1) out uint field;
             void main() {{
                 float y = {product}; {detour}
                 color = vec2({ending}, b.z * 11.0 * b.w * 13.0);
+                field = bitfieldExtract(word, 9, 8);
             }}"
         );
-        Optimized::glsl("a.frag", &source, &[])
+        Optimized::glsl("a.frag", &source, &FORCED)
     };
     shade_with("y").has(r"%float 21\n", 1).has(r"%float 143\n", 1);
     shade_with("floor(y)").has(r"%float 21\n", 0).has(r"%float 143\n", 1);

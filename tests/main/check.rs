@@ -139,7 +139,7 @@ fn forms_that_keep_the_error_bound_are_the_same() {
         ("sin(v * 1.7 * v.x) - v.y", "sin(v * (1.7 * v.x)) - v.y"),
         ("max(v * 0.3, v.x * 0.3) * v.y - v.z", "max(v, v.x) * (0.3 * v.y) - v.z"),
         ("step(v.x, v * 0.3 * v.y)", "step(v.x, v * (0.3 * v.y))"),
-        ("sqrt(v * 0.3 * v.y - v.x)", "sqrt(v * (0.3 * v.y) - v.x)"),
+        ("sqrt(abs(v * 0.3 * v.y - v.x))", "sqrt(abs(v * (0.3 * v.y) - v.x))"),
         ("length(v) < 0.7 ? v : -v", "dot(v, v) < 0.49 ? v : -v"),
         ("smoothstep(0.1, 0.7, v * 0.3 * v.y)", "smoothstep(0.1, 0.7, v * (0.3 * v.y))"),
         ("floor(v * 7.0) * 0.3 * v.x", "floor(v * 7.0) * (0.3 * v.x)"),
@@ -177,6 +177,12 @@ fn what_feeds_a_step_or_a_position_keeps_its_bits() {
     let [old, new] = sides("gl_Position = vec4(X);");
     let pair = Pair::new("a.vert", "#version 460\nlayout(location = 0) in vec4 v;\n", [&old, &new]);
     assert_eq!([pair.finding(&[]), pair.finding(&["--float", "fast"])], ["value", "same"]);
+}
+
+#[test]
+fn what_feeds_a_root_keeps_its_sign() {
+    let pair = Pair::colours("sqrt(v * 0.3 * v.y - v.x)", "sqrt(v * (0.3 * v.y) - v.x)");
+    assert_eq!(pair.finding(&[]), "not-finite");
 }
 
 #[test]
@@ -278,7 +284,7 @@ fn what_bounds_an_undefined_value_must_stay() {
         ("u % 4u", "u", "unbounded"),
         ("uint(clamp(int(u), -1, 3))", "uint(min(int(u), 3))", "unbounded"),
         ("table[min(u, 3u)]", "table[u]", "undefined-behaviour"),
-        ("min(i[2], 0u)", "i[2] / u * 0u", "undefined-behaviour"),
+        ("1u", "1u; uint unused = i[2] / u", "undefined-behaviour"),
         ("1u", "1u; uint unused = i[2] / max(u, 1u)", "same"),
         ("u", "min(u, 3u)", "same"),
         ("min(u, 3u)", "u & 3u", "same"),

@@ -254,7 +254,7 @@ fn the_locals_of_many_cases_are_all_promoted() {
     let case = |at| {
         format!("vec2 t; t.x = v.x; t.y = {at}.0; if (v.y > 0.0) t = sqrt(t); color = t.xyxy;")
     };
-    fragment("", &switch_of(300, case)).has("OpVariable %\\w+ Function", 0);
+    forced_fragment("", &switch_of(300, case)).has("OpVariable %\\w+ Function", 0);
 }
 
 #[test]

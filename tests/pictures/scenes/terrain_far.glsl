@@ -1,9 +1,9 @@
 // Contour lines of a height field that is kept relative to a far origin. The origin has to go
-// before the scale is applied, or the contours turn into stairs. As written, the sums are exact in
-// every frame.
+// before the scale is applied, or the contours turn into stairs. As written, the sums are exact
+// up to 5e5, so any new rounding shows.
 //
 // threshold: 0.2%
-// frames: far = 0, 1e4, 2e5
+// frames: far = 0, 1e4, 2e5, 1e6
 // pass: screen screen.vert main.frag always
 #version 450
 layout(binding = 0) uniform Frame {
