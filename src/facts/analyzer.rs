@@ -12,7 +12,7 @@ pub struct Analyzer {
 }
 
 impl Analyzer {
-    /// The analysis of `function` as it is now.
+    /// The analysis of `function` as it is now. Finding that out walks it, so keep this out of loops.
     pub fn current(&mut self, function: &Function) -> &Analysis {
         self.last.take_if(|(uses, blocks, _)| *uses != function.uses || *blocks != function.blocks);
         self.latest(function)

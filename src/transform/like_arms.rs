@@ -37,14 +37,16 @@ pub fn sink_like_arms(function: &mut Function, analyzer: &mut Analyzer) -> bool 
                 .filter(|it| it.sunk > 0 && it.phis.len() <= pairs.len() && !it.parts_a_product)
         };
         let best = (1..=MAX_DEPTH).filter_map(plan).max_by_key(|plan| plan.sunk);
-        if let Some(best) = best
-            && analyzer.current(function).everywhere(condition).uniformity == Uniformity::Varying
-        {
-            plans.push((join, arms, pairs, best.depth));
-        }
+        plans.extend(best.map(|best| (condition, (join, arms, pairs, best.depth))));
     }
+    if plans.is_empty() {
+        return false;
+    }
+    let analysis = analyzer.current(function);
+    plans
+        .retain(|(condition, _)| analysis.everywhere(*condition).uniformity == Uniformity::Varying);
     let mut stand_ins = Vec::new();
-    for (join, arms, pairs, depth) in plans {
+    for (_, (join, arms, pairs, depth)) in plans {
         let phis = pairs.iter().map(|&(phi, pair)| (pair, phi)).collect();
         let mut sinker = Sinker { function, reads: &reads, join, arms, phis };
         stand_ins

@@ -12,7 +12,7 @@ use crate::ir::{Const, Exit, Function, Op, Source, Value};
 pub fn drop_loop_guards(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
     let counters = Counter::all(function, &cfg, &function.live_values(&cfg));
-    let mut idle = Vec::new();
+    let (analysis, mut idle) = (analyzer.current(function), Vec::new());
     for &block in &cfg.order {
         let Exit::Branch { condition, if_false, .. } = function.blocks[block.index()].exit else {
             continue;
@@ -22,7 +22,7 @@ pub fn drop_loop_guards(function: &mut Function, analyzer: &mut Analyzer) -> boo
         let own = counters[first..].chunk_by(|a, b| a.header == b.header).next();
         let own = own.filter(|own| own[0].header == header).unwrap_or_default();
         if is_guard(function, own, function[condition].value)
-            && own.iter().any(|counter| counter.runs_out(analyzer.current(function)))
+            && own.iter().any(|counter| counter.runs_out(analysis))
         {
             idle.push((block, if_false));
         }

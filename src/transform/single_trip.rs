@@ -13,9 +13,9 @@ const MAX_IDLE_BLOCKS: usize = 4;
 pub fn end_single_trips(function: &mut Function, analyzer: &mut Analyzer) -> bool {
     let cfg = function.cfg();
     let live = function.live_values(&cfg);
-    let mut ends = Vec::new();
+    let (analysis, mut ends) = (analyzer.current(function), Vec::new());
     for counter in Counter::all(function, &cfg, &live) {
-        let merge = exit_after_one_trip(function, &cfg, analyzer.current(function), &counter);
+        let merge = exit_after_one_trip(function, &cfg, analysis, &counter);
         ends.extend(merge.map(|merge| (counter, merge)));
     }
     ends.truncate(MAX_TRIES);
