@@ -168,13 +168,12 @@ impl<'a> Window<'a> {
             (Some(constant), _) => self.rewrite.constant(constant),
             (_, Some(known)) if is_leaf => {
                 let is_own = self.is_private(class) && self.is_as_noisy(class);
+                let shape = self.shape(class);
                 let leaf = Leaf {
                     extent: known.extent,
                     spare: if is_own { self.spare_in(class, MAX_LEAF_DEPTH) } else { 0.0 },
-                    is_own_product: is_own
-                        && self.source_form(class).op() == Some(Op::FMul)
-                        && self.rounds(class),
-                    shape: self.shape(class),
+                    is_own_product: is_own && shape == Shape::Product && self.rounds(class),
+                    shape,
                 };
                 self.leaves.push(class);
                 self.rewrite.leaf(leaf, selection.graph[class].facts)?

@@ -44,13 +44,12 @@ pub fn decide(function: &mut Function, analyzer: &mut Analyzer, rules: &RuleSet)
 
 /// The outcome of `a + b < a` or of `a <= a + b`, if the sum cannot wrap.
 fn overflow_test(function: &Function, analysis: &Analysis, test: Value) -> Option<Const> {
-    let exact = |value| function.as_node(value).filter(|node| !node.flags.is_relaxed());
-    let (sum, addend, outcome) = match (exact(test)?.op, function.args(test)) {
-        (Op::ULt, &[sum, addend]) => (sum, addend, false),
-        (Op::ULe, &[addend, sum]) => (sum, addend, true),
+    let (sum, addend, outcome) = match [Op::ULt, Op::ULe].map(|op| function.args_of(test, op)) {
+        [Some(&[sum, addend]), _] => (sum, addend, false),
+        [_, Some(&[addend, sum])] => (sum, addend, true),
         _ => return None,
     };
-    let addends = &exact(sum).filter(|node| node.op == Op::IAdd)?.args;
+    let addends = function.args_of(sum, Op::IAdd)?;
     let [a, b] = [0, 1].map(|index| analysis.operand(sum, addends[index]));
     (addends.contains(&addend) && !may_wrap(&a, &b)).then(|| Const::bool(outcome))
 }

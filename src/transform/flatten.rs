@@ -1,7 +1,7 @@
 //! Turns small branches without effects into selects.
 
 use super::branches::substitute;
-use crate::ir::{Block, BlockId, Cfg, Def, Exit, Flags, Function, Leaf, Node, Op, Source, Value};
+use crate::ir::{Block, BlockId, Cfg, Def, Exit, Flags, Function, Leaf, Node, Op, Value};
 
 /// An `if` whose arms are straight lines that do nothing but compute.
 struct Diamond {
@@ -16,12 +16,10 @@ struct Diamond {
 pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
     let cfg = function.cfg();
     let live = function.live_values(&cfg);
-    let values = || function.values().filter(|value| live[value.index()]);
 
     // The work in each block, counting what cannot leave it as too much.
     let mut work = vec![0; function.blocks.len()];
-    let mut phis: Vec<Vec<Value>> = vec![Vec::new(); function.blocks.len()];
-    for value in values() {
+    for value in function.values().filter(|value| live[value.index()]) {
         match &function[value] {
             Def::Node(Node { pin: Some(block), .. }) => work[block.index()] += limit + 1,
             Def::Node(_) => {
@@ -29,19 +27,15 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
                     work[site.block.index()] += 1;
                 }
             }
-            Def::Leaf(leaf) => {
-                let leaf = &function.leaves[leaf.index()];
-                work[leaf.at.block.index()] += limit + 1;
-                phis[leaf.at.block.index()]
-                    .extend(matches!(leaf.source, Source::Phi(_)).then_some(value));
-            }
+            Def::Leaf(leaf) => work[function.leaves[leaf.index()].at.block.index()] += limit + 1,
             Def::Const(_) => {}
         }
     }
 
     let mut selects: Vec<(Value, [Value; 3])> = Vec::new();
     let mut jumps = Vec::new();
-    for &join in cfg.order.iter().filter(|join| !phis[join.index()].is_empty()) {
+    let phis = function.phis_by_block(&live);
+    for (&join, phis) in cfg.order.iter().filter_map(|join| phis.get_key_value(join)) {
         let Some(diamond) = find_diamond(function, &cfg, join, &work, limit) else { continue };
         let arms = |&phi: &Value| {
             let inputs = function.as_leaf(phi)?.inputs();
@@ -53,7 +47,7 @@ pub fn flatten_branches(function: &mut Function, limit: usize) -> bool {
                 [diamond.condition, from(diamond.last[0])?.value, from(diamond.last[1])?.value],
             ))
         };
-        if let Some(all) = phis[join.index()].iter().map(arms).collect::<Option<Vec<_>>>() {
+        if let Some(all) = phis.iter().map(arms).collect::<Option<Vec<_>>>() {
             selects.extend(all);
             jumps.push((diamond.header, diamond.first_of_true_arm));
         }

@@ -6,6 +6,13 @@ use crate::ir::{Const, Flags, Node, Op, Ty, Value};
 use crate::spirv::Inst;
 use crate::spirv::formula::Lanes;
 
+/// An operand. A number becomes a constant only where an operation reads it.
+#[derive(Clone, Copy)]
+enum Arg {
+    Made(Value),
+    Number(u32),
+}
+
 impl Lifter<'_> {
     pub(super) fn table_entry(&mut self, load: &Inst) -> Option<Lanes> {
         let address = &self.memory.pointers.get(&load.word(0))?.address;
@@ -32,32 +39,34 @@ impl Lifter<'_> {
         (words.len() <= self.setting.table_words).then_some(())?;
         self.out.table_entries += numbers.len();
 
+        use Arg::{Made, Number};
         let (function, at) = (&mut self.out.function, self.at);
-        let mut apply = |op: Op, ty: Ty, args: &[Result<Value, u32>]| {
-            let mut value = |arg: &Result<Value, u32>| {
-                arg.unwrap_or_else(|it| function.constant(Const::i32(it)))
+        let mut apply = |op: Op, ty: Ty, args: &[Arg]| {
+            let mut value = |arg: &Arg| match *arg {
+                Made(value) => value,
+                Number(number) => function.constant(Const::i32(number)),
             };
             let args = Vec::from_iter(args.iter().map(&mut value));
             let value = function.add(Node::new(op, ty, Flags::INTEGER, &args));
             function.note_site(value, at);
-            Ok(value)
+            value
         };
-        let mut word = Err(*words.last()?);
+        let mut word = Number(*words.last()?);
         for (number, &earlier) in words.iter().enumerate().rev().skip(1) {
             let end = (number as u32 + 1) * per_word;
-            let is_within = apply(Op::ULt, Ty::Bool, &[Ok(index), Err(end)]);
-            word = apply(Op::Select, Ty::I32, &[is_within, Err(earlier), word]);
+            let is_within = apply(Op::ULt, Ty::Bool, &[Made(index), Number(end)]);
+            word = Made(apply(Op::Select, Ty::I32, &[Made(is_within), Number(earlier), word]));
         }
-        let offset = apply(Op::Shl, Ty::I32, &[Ok(index), Err(bits.ilog2())]);
-        let offset = apply(Op::And, Ty::I32, &[offset, Err(31)]);
+        let offset = apply(Op::Shl, Ty::I32, &[Made(index), Number(bits.ilog2())]);
+        let offset = apply(Op::And, Ty::I32, &[Made(offset), Number(31)]);
         let extract = if is_signed { Op::SBfe } else { Op::UBfe };
-        let field = apply(extract, Ty::I32, &[word, offset, Err(bits)]);
+        let field = apply(extract, Ty::I32, &[word, Made(offset), Number(bits)]);
         let entry = match ty {
             Ty::I32 => field,
-            Ty::F32 => apply(Op::SToF, ty, &[field]),
-            _ => apply(Op::Trunc, ty, &[field]),
+            Ty::F32 => apply(Op::SToF, ty, &[Made(field)]),
+            _ => apply(Op::Trunc, ty, &[Made(field)]),
         };
-        Some([entry.ok()?][..].into())
+        Some([entry][..].into())
     }
 }
 
