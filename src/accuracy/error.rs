@@ -134,7 +134,8 @@ impl<'a> Errors<'a> {
                 }
                 _ => {
                     let powers = [(Op::FRcp, -1.0), (Op::Sqrt, 0.5), (Op::RSqrt, -0.5)];
-                    let (_, power) = powers.into_iter().find(|it| it.0 == op)?;
+                    let given = values[b].as_constant().map(|exponent| (Op::Pow, exponent));
+                    let (_, power) = powers.into_iter().chain(given).find(|it| it.0 == op)?;
                     adjoints[a]
                         .add(&adjoint.times(&values[node])?.times(&values[a].inverse()?)?, power);
                 }

@@ -36,13 +36,18 @@ impl Fence {
 
     pub fn remove(self, function: &mut Function) {
         if self.is_removable {
-            function.rewrite(|function, _, def| match def {
-                Def::Node(node) if is_fenced(node) => {
-                    Some(function.add(Node { flags: node.flags | WITHDRAWN, ..node.clone() }))
-                }
-                _ => None,
-            });
+            Self::remove_all(function);
         }
+    }
+
+    /// Also frees what the source itself had fenced, so by itself it is only for pricing.
+    pub fn remove_all(function: &mut Function) {
+        function.rewrite(|function, _, def| match def {
+            Def::Node(node) if is_fenced(node) => {
+                Some(function.add(Node { flags: node.flags | WITHDRAWN, ..node.clone() }))
+            }
+            _ => None,
+        });
     }
 }
 

@@ -7,7 +7,7 @@ use super::error::spare_error;
 use super::polynomial::Monomial;
 use super::promise::{Promise, Promises};
 use super::range::keeps_range;
-use super::rewrite::{Case, Def, Rewrite, Rounding, Side, only_picks};
+use super::rewrite::{Case, Def, Rewrite, Rounding, Side, is_exact_factor, is_power, only_picks};
 use crate::facts::Facts;
 use crate::ir::{Const, Op, Ty};
 
@@ -36,7 +36,7 @@ impl Failure {
 
 /// On success, how many more roundings of the result the bound would allow.
 pub fn prove(mut rewrite: Rewrite, promises: Promises) -> Result<f64, Failure> {
-    if only_picks_differently(&rewrite) {
+    if only_picks_differently(&rewrite) || only_rescales_a_power(&rewrite) {
         return Ok(0.0);
     }
     let is_wave = compare_angles(&mut rewrite);
@@ -74,10 +74,34 @@ fn difference(case: &Case<'_>) -> Option<Monomial> {
 
 /// Such as `x < y ? x : y` and `min(x, y)`. Nothing rounds, so equal over the reals is equal.
 fn only_picks_differently(rewrite: &Rewrite) -> bool {
-    let operations = || (0..rewrite.nodes.len()).filter_map(|node| rewrite.operation(node));
-    let is_old =
-        |node: usize| operations().any(|it| it.side == Side::Old && it.args.contains(&node));
-    operations().all(|it| only_picks(it.op)) && rewrite.leaves.iter().all(|leaf| is_old(leaf.0))
+    rewrite.operations().all(|it| only_picks(it.op)) && source_reads_every_leaf(rewrite)
+}
+
+fn source_reads_every_leaf(rewrite: &Rewrite) -> bool {
+    let is_read =
+        |node| rewrite.operations().any(|it| it.side == Side::Old && it.args.contains(node));
+    rewrite.leaves.iter().all(|leaf| is_read(&leaf.0))
+}
+
+/// Such as `sqrt(exp2(x))` and `exp2(x / 2)`. The source is a chain of powers whose errors reach
+/// nothing else. Of them the new side keeps at most one, on an operand that is no larger, and is
+/// otherwise exact.
+fn only_rescales_a_power(rewrite: &Rewrite) -> bool {
+    let side = |side| rewrite.operations().filter(move |it| it.side == side);
+    let had = |op| side(Side::Old).any(|it| it.op == op || it.op == Op::Pow);
+    let is_scale = |&node: &usize| match rewrite.nodes[node].def {
+        Def::Constant(factor) => {
+            is_exact_factor(factor.as_float()) && factor.as_float().abs() <= 1.0
+        }
+        _ => false,
+    };
+    let mut rounded = side(Side::New)
+        .filter(|it| !(it.op == Op::FNeg || it.op == Op::FMul && it.args.iter().any(is_scale)));
+    side(Side::Old).all(|it| is_power(it.op) && it.rounding == Rounding::Credited)
+        && (had(Op::Exp2) || had(Op::Log2))
+        && rounded.next().is_none_or(|it| matches!(it.op, Op::Exp2 | Op::Log2) && had(it.op))
+        && rounded.next().is_none()
+        && source_reads_every_leaf(rewrite)
 }
 
 /// Takes the outermost operation off both sides, and leaves their operands.

@@ -9,6 +9,8 @@ use crate::ir::{Const, Op, Ty, Uniformity};
 
 /// The new error bound may be this many times the old.
 pub const FACTOR: f64 = 8.0;
+/// The most factors that a `pow` is read as.
+const MAX_POWER: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -113,6 +115,10 @@ impl Rewrite {
         }
     }
 
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        (0..self.nodes.len()).filter_map(|node| self.operation(node))
+    }
+
     pub fn is_varying(&self, leaf: usize) -> bool {
         self.nodes[self.leaves[leaf].0].facts.uniformity > Uniformity::Uniform
     }
@@ -212,10 +218,28 @@ fn value_of(op: Op, a: &Polynomial, b: &Polynomial) -> Option<Polynomial> {
         Op::FRcp => a.inverse(),
         Op::Sqrt => a.root(),
         Op::RSqrt => a.root()?.inverse(),
+        Op::Pow => power(a, b.as_constant()?),
         Op::Or => truth(!a.is_zero() || !b.is_zero()),
         Op::Not => truth(a.is_zero()),
         _ => None,
     }
+}
+
+/// For a small whole or half exponent.
+fn power(base: &Polynomial, exponent: f64) -> Option<Polynomial> {
+    let (unit, count) = if exponent.fract() == 0.0 {
+        (base.clone(), exponent)
+    } else {
+        (base.root()?, 2.0 * exponent)
+    };
+    let unit = if count < 0.0 { unit.inverse()? } else { unit };
+    (count.fract() == 0.0 && count.abs() <= MAX_POWER).then_some(())?;
+    (0..count.abs() as u32).try_fold(Polynomial::constant(1.0), |product, _| product.times(&unit))
+}
+
+/// Whether an operation is a power, a root, a reciprocal or a logarithm.
+pub fn is_power(op: Op) -> bool {
+    matches!(op, Op::Exp2 | Op::Log2 | Op::Pow | Op::FRcp | Op::Sqrt | Op::RSqrt)
 }
 
 pub fn is_sum(op: Op) -> bool {

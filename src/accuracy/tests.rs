@@ -26,6 +26,8 @@ fn regrouping_that_cannot_cancel_is_always_proved() {
         ),
         ("(fmul (fmul ?x 0.3) 0.7)", "(fmul ?x 0.21000001)"),
         ("(frcp (sqrt ?x))", "(rsqrt ?x)"),
+        ("(pow ?x 3.0)", "(fmul (fmul ?x ?x) ?x)"),
+        ("(sqrt (exp2 ?x))", "(exp2 (fmul ?x 0.5))"),
         ("(fmul ?x (select ?c 0.0 1.0))", "(select ?c 0.0 ?x)"),
     ] {
         assert_eq!(verdict(left, right), RuleAccuracy::Always, "{left}");
@@ -56,6 +58,9 @@ fn each_hazard_is_refused_by_its_promise() {
             Error,
         ),
         ("(fmul (fmul ?x 3.0) 7.0)", "(fmul ?x 21.01)", Error),
+        ("(pow (exp2 ?x) 3.0)", "(exp2 (fmul ?x 3.0))", Error),
+        ("(pow (exp2 ?x) 64.0)", "(exp2 (fmul ?x 64.0))", Error),
+        ("(sqrt ?x)", "(exp2 (fmul (log2 ?x) 0.5))", Error),
         ("(fsub (fadd ?x 12582912.0) 12582912.0)", "?x", Cancellation),
         ("(fsub (fmul ?w ?one) (fsub ?w ?x))", "(fadd (fmul ?w (fsub ?one 1.0)) ?x)", Cancellation),
         ("(fmul (fmul (fmul ?x 1e37) 1e-37) ?y)", "(fmul (fmul (fmul ?x ?y) 1e37) 1e-37)", Range),
@@ -71,10 +76,11 @@ fn most_built_in_rules_over_the_reals_are_proved() {
     let names: Vec<&str> =
         rules.iter().filter(|it| is_fast_only(it.1)).map(|it| &*it.1.name).collect();
     // Each holds in some places, such as where its terms have one sign.
-    let expected = "real-sub-self real-add-difference sqrt-of-square exp2-times-exp2 rcp-of-exp2 \
+    let expected = "real-sub-self real-add-difference sqrt-of-square \
         sin-of-fadd-in-turns cos-of-fadd-in-turns sin-of-fsub-in-turns cos-of-fsub-in-turns \
         sin-of-fmul-in-turns cos-of-fmul-in-turns \
-        bias-add-after-stof bias-sub-after-stof mix-zero-one mix-one-zero";
+        bias-add-after-stof bias-sub-after-stof mix-zero-one mix-one-zero \
+        pow-half exp2-times-exp2";
     assert_eq!(names.join(" "), expected);
 }
 

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::promise::{Promise, Promises};
 use super::rewrite::{
-    FACTOR, Leaf, Rewrite, Rounding, Shape, Side, is_exact_factor, is_small_whole, is_sum,
-    only_picks,
+    FACTOR, Leaf, Rewrite, Rounding, Shape, Side, is_exact_factor, is_power, is_small_whole,
+    is_sum, only_picks,
 };
 use super::source::Source;
 use crate::egraph::{ClassId, Term};
@@ -63,7 +63,10 @@ impl<'a> Window<'a> {
         while let Some((&class, &reach)) = window.reached.range(..above).next_back() {
             above = class;
             let is_common = reach.by_old && reach.by_new && !forced.contains(&class);
-            if !is_common && window.can_open(class) && window.read.len() < MAX_OPENED {
+            let is_in_chain = !reach.by_new && window.is_power(root) && window.is_power(class);
+            if (is_in_chain || !is_common && window.can_open(class))
+                && window.read.len() < MAX_OPENED
+            {
                 window.open(class, reach)?;
             }
         }
@@ -82,6 +85,11 @@ impl<'a> Window<'a> {
         is_known
             && flags == Flags::FAST
             && matches!(self.program.selection.graph[class].ty, Ty::F32 | Ty::Bool)
+    }
+
+    fn is_power(&self, class: ClassId) -> bool {
+        matches!(self.source_form(class).term, Term::Op { op, flags: Flags::FAST, .. } if is_power(op))
+            && self.program.selection.graph[class].ty == Ty::F32
     }
 
     fn source_form(&self, class: ClassId) -> &'a Form {

@@ -39,9 +39,13 @@ impl Format {
         all.find(|&(extension, _)| files::has_extension(path, &[extension])).map(|(_, found)| found)
     }
 
-    /// The format that this one is written as, once optimized.
-    pub fn output(self) -> Self {
-        if self == Self::Wgsl { Self::Spirv } else { self }
+    /// The format that this one is written as under the name `output`.
+    pub fn written_to(self, output: &Path) -> Self {
+        match (self, Self::named_by(output)) {
+            (Self::Sx, _) | (_, Some(Self::Sx)) => Self::Sx,
+            (Self::Wgsl, Some(Self::Wgsl)) => Self::Wgsl,
+            _ => Self::Spirv,
+        }
     }
 
     pub fn name(self) -> &'static str {

@@ -12,6 +12,8 @@ mod pool;
 mod report;
 mod run;
 mod shader;
+#[cfg(feature = "wgsl")]
+mod to_wgsl;
 mod tree;
 
 pub use change::Change;

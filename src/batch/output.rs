@@ -10,8 +10,8 @@ use crate::text;
 pub enum OutputError {
     #[error("{path}: the result is {}, and this name is for {}", .result.name(), .named.name())]
     Misnamed { path: String, result: Format, named: Format },
-    #[error("{0}: the result is SPIR-V, and would replace its WGSL source")]
-    ReplacesSource(String),
+    #[error("{path}: the result is {}, and would replace its {} source", .result.name(), .input.name())]
+    ReplacesSource { path: String, result: Format, input: Format },
     #[error(transparent)]
     File(#[from] FileError),
 }
@@ -23,13 +23,13 @@ pub fn write_result(
     output: &Path,
     bytes: &[u8],
 ) -> Result<(), OutputError> {
-    let (path, result) = (output.display().to_string(), format.output());
+    let (path, result) = (output.display().to_string(), format.written_to(output));
     let target = files::resolve(output);
     let mut names = [output, &target].into_iter().filter_map(Format::named_by);
     if let Some(named) = names.find(|&named| named != result) {
         return Err(OutputError::Misnamed { path, result, named });
-    } else if format != result && target == files::resolve(input) {
-        return Err(OutputError::ReplacesSource(path));
+    } else if (format != result || format == Format::Wgsl) && target == files::resolve(input) {
+        return Err(OutputError::ReplacesSource { path, result, input: format });
     }
     // Elsewhere, and beside a newer source, a build system needs to see the file written.
     let is_in_place = target == files::resolve(&output_name(input));

@@ -19,6 +19,8 @@ pub struct PoolError(#[from] rayon::ThreadPoolBuildError);
 pub trait Progress: Sync {
     fn start(&self, items: usize);
     fn advance(&self);
+    /// Hears of a result before the run ends.
+    fn tell(&self, _news: &str) {}
 }
 
 /// A private set of threads, so that rayon's global pool stays the host's.

@@ -63,7 +63,7 @@ impl Pipeline {
             Err(error) => return Finished::failed(group, |_| error.to_string()),
         };
         let format = Format::of(&group[0].input, &input);
-        let mut optimized = match self.run(format, &input) {
+        let mut optimized = match self.run(format, format.written_to(&group[0].output), &input) {
             Ok(optimized) => optimized,
             Err(cause) => return Finished::all_failed(group, cause),
         };
@@ -90,7 +90,8 @@ fn group_duplicates(tasks: &[Task]) -> Vec<Vec<&Task>> {
         let is_candidate = task.size > 0 && sizes[&task.size] > 1;
         let index = match is_candidate.then(|| files::read(&task.input)) {
             Some(Ok(bytes)) => {
-                let key = (Format::of(&task.input, &bytes), digest([&bytes]));
+                let format = Format::of(&task.input, &bytes);
+                let key = (format, format.written_to(&task.output), digest([&bytes]));
                 *by_contents.entry(key).or_insert(groups.len())
             }
             _ => groups.len(),

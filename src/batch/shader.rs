@@ -1,6 +1,7 @@
 //! The bytes of one shader, optimized.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::format::{Format, bytes_like};
@@ -8,12 +9,15 @@ use super::listing;
 use super::manifest::write_manifest;
 use super::output::{OutputError, write_result};
 use super::report::{Figures, Listings};
+#[cfg(feature = "wgsl")]
+use super::to_wgsl;
 use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::files::{self, FileError};
 use crate::optimize::{self, Optimizer};
 use crate::preshader::Preshader;
-use crate::spirv::{self, ReadError};
+use crate::spirv::{self, Module, ReadError, Unsupported};
+use crate::text;
 use crate::wgsl::WgslOptions;
 
 /// Why a shader has no output. The caller adds the file's name.
@@ -23,6 +27,10 @@ pub enum ShaderError {
     Read(#[from] ReadError),
     #[error(transparent)]
     Optimize(#[from] optimize::Error),
+    #[error("cannot write it as text: {0}")]
+    Unsupported(#[from] Unsupported),
+    #[error("a preshader is for SPIR-V output only")]
+    PreshaderInText,
     #[cfg(feature = "wgsl")]
     #[error(transparent)]
     Wgsl(#[from] crate::wgsl::WgslError),
@@ -55,13 +63,25 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn run(&self, format: Format, input: &[u8]) -> Result<Optimized, ShaderError> {
-        let entry = self.cache.as_ref().map(|cache| cache.entry(&[&[format as u8], input]));
+    pub fn run(
+        &self,
+        format: Format,
+        result: Format,
+        input: &[u8],
+    ) -> Result<Optimized, ShaderError> {
+        let formats = [format as u8, result as u8];
+        let entry = self.cache.as_ref().map(|cache| cache.entry(&[&formats, input]));
         let found = entry.as_ref().and_then(|entry| entry.load());
         let was_cached = found.is_some();
         let ((mut figures, preshader), output) = match found {
             Some(found) => found,
-            None => self.optimize(format, input)?,
+            None if result == Format::Spirv || format == Format::Sx => {
+                self.optimize(format, input)?
+            }
+            None => {
+                let (figures, text) = self.convert(format, result, input)?;
+                ((figures, None), text.into_bytes())
+            }
         };
         let stored = entry
             .filter(|_| !was_cached)
@@ -95,6 +115,40 @@ impl Pipeline {
         Ok(())
     }
 
+    /// SPIR-V or WGSL to text.
+    fn convert(
+        &self,
+        format: Format,
+        result: Format,
+        input: &[u8],
+    ) -> Result<(Figures, String), ShaderError> {
+        let options = self.optimizer.options();
+        let (figures, text) = match result {
+            _ if options.preshader.is_some() => return Err(ShaderError::PreshaderInText),
+            #[cfg(feature = "wgsl")]
+            Format::Wgsl => {
+                to_wgsl::convert(&files::decode_text(input), &self.optimizer, &self.wgsl)?
+            }
+            _ => {
+                let (module, overrides) = compile(format, input, &self.wgsl)?;
+                let functions =
+                    spirv::lift_module(Module::from_bytes(&module)?, &options.assumptions)?;
+                let assumptions = functions.iter().flat_map(|it| it.lifted.assumed.clone());
+                let assumptions = Vec::from_iter(BTreeSet::from_iter(assumptions));
+                let parts =
+                    functions.into_iter().map(|it| (it.lifted.function, Vec::from_iter(it.names)));
+                let text = text::print_lifted(parts.collect());
+                let figures = Figures::from(self.optimizer.optimize_text(&text)?.1)
+                    .unchanged("the text is the shader before optimization".to_owned());
+                (Figures { overrides, assumptions, ..figures }, text)
+            }
+        };
+        Ok((
+            Figures { bytes_before: input.len() as u64, bytes_after: text.len() as u64, ..figures },
+            text,
+        ))
+    }
+
     fn optimize(&self, format: Format, input: &[u8]) -> Result<(Findings, Vec<u8>), ShaderError> {
         let (input, overrides) = compile(format, input, &self.wgsl)?;
         let input = &*input;
@@ -124,10 +178,8 @@ impl Pipeline {
             match objection {
                 Ok(None) => {}
                 Ok(Some(reason)) => {
-                    figures.notes.push(format!("the original is kept: {reason}"));
+                    figures = figures.unchanged(format!("the original is kept: {reason}"));
                     figures.restored = true;
-                    figures.cost_after = figures.cost_before;
-                    figures.rules.clear();
                     (words, preshader) = (original, None);
                 }
                 Err(cause) => figures.notes.push(format!("not measured: {cause}")),
@@ -156,23 +208,5 @@ pub fn compile<'a>(
         }
         #[cfg(not(feature = "wgsl"))]
         Format::Wgsl => Err(ShaderError::NoWgsl),
-    }
-}
-
-impl From<optimize::Report> for Figures {
-    fn from(report: optimize::Report) -> Self {
-        Self {
-            cost_before: report.cost_before,
-            cost_after: report.cost_after,
-            arithmetic: report.arithmetic,
-            lifted: report.lifted,
-            budget_stops: report.budget_stops,
-            contradictions: report.contradictions,
-            opaque: report.opaque,
-            rules: report.rules,
-            assumptions: report.assumptions.into_iter().collect(),
-            notes: report.notes,
-            ..Self::default()
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::accuracy::Promise;
 use crate::files;
 use crate::preshader::Preshader;
 use crate::research::Source;
-use crate::research::explain::{Change, Explanation, Kept, Refused, Step, explain};
+use crate::research::explain::{Change, Explanation, Kept, Other, Refused, Step, explain};
 
 /// The most classes that are worth drawing.
 const MAX_DRAWN: usize = 300;
@@ -36,7 +36,7 @@ pub struct Arguments {
     /// Draw an e-graph for Graphviz, with the chosen members filled
     #[arg(long, value_name = "FILE", help_heading = "E-graph")]
     dot: Option<PathBuf>,
-    /// Write an e-graph in the format of egraph-serialize
+    /// Write an e-graph in the format of egraph-serialize, with choices and vetoes marked
     #[arg(long, value_name = "FILE", help_heading = "E-graph")]
     egraph_json: Option<PathBuf>,
     /// Which e-graph: that of the first round of this kind, in the function with the largest
@@ -81,9 +81,9 @@ fn write_graphs(arguments: &Arguments, explanation: &Explanation) -> Result<(), 
 
 fn text(explanation: &Explanation) -> String {
     let mut text = String::new();
-    for stage in explanation.stages.iter().filter(|stage| !stage.changes.is_empty()) {
+    for stage in explanation.stages.iter().filter(|stage| !stage.is_empty()) {
         text += &format!("{}: {}\n", stage.function, stage.stage);
-        for Change { value, line, before, after, saving, steps } in &stage.changes {
+        for Change { value, line, before, after, saving, steps, .. } in &stage.changes {
             let line = line.as_ref().map(|line| format!(" at {line}")).unwrap_or_default();
             text +=
                 &format!("  {value}{line} saves {saving}\n    was  {before}\n    is   {after}\n");
@@ -93,6 +93,9 @@ fn text(explanation: &Explanation) -> String {
                 text += &format!("    by   {rule}{guards}\n");
                 text.extend(facts.iter().map(|fact| format!("           {fact}\n")));
             }
+        }
+        for Other { reason, saving } in &stage.others {
+            text += &format!("  {reason} saves {saving}\n");
         }
     }
     text.extend(explanation.promises.iter().map(refusals));

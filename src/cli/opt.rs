@@ -123,7 +123,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             (cached, "from the cache"),
             (duplicates, "duplicates of another input"),
         ];
-        let summary = report::summary(&report.totals) + &report::tallies(&counts);
+        let mut summary = report::summary(&report.totals) + &report::tallies(&counts);
+        if let [only] = &report.shaders[..] {
+            summary.extend(only.figures.notes.iter().map(|note| format!("note: {note}\n")));
+        }
         match is_stream(&arguments.output) {
             true => anstream::eprint!("{summary}"),
             false => terminal::print(summary)?,

@@ -46,13 +46,23 @@ pub struct OptimizerArguments {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Float {
+pub enum Float {
     /// Those that are proved to keep the picture
     Module,
     /// Only those that keep every bit
     Exact,
     /// Whatever the module allows; check the result yourself
     Fast,
+}
+
+impl From<Float> for FloatMode {
+    fn from(float: Float) -> Self {
+        match float {
+            Float::Module => Self::Module,
+            Float::Exact => Self::Exact,
+            Float::Fast => Self::Fast,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -155,11 +165,7 @@ impl OptimizerArguments {
         let mut sources = Sources(vec![flags]);
         let mut options = Options {
             target: self.target(&mut sources)?,
-            float: match self.float {
-                Float::Module => FloatMode::Module,
-                Float::Exact => FloatMode::Exact,
-                Float::Fast => FloatMode::Fast,
-            },
+            float: self.float.into(),
             assumptions: sources.assumptions(self.assume.as_deref())?,
             effort: self.effort,
             preshader,

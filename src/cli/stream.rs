@@ -22,7 +22,7 @@ pub fn optimize(pipeline: &Pipeline, input: &Path, output: &Path) -> Finished {
         let bytes = bytes.map_err(Failure::input)?;
         let failed = |cause: &dyn Display| Failure::input(format!("{}: {cause}", name.display()));
         let format = Format::of(input, &bytes);
-        let optimized = catch_panic(|| pipeline.run(format, &bytes));
+        let optimized = catch_panic(|| pipeline.run(format, format.written_to(output), &bytes));
         let optimized =
             optimized.map_err(|panic| failed(&panic))?.map_err(|cause| failed(&cause))?;
         match is_stream(output) {

@@ -43,6 +43,10 @@ impl Progress for ProgressBar {
     fn advance(&self) {
         self.inc(1);
     }
+
+    fn tell(&self, news: &str) {
+        self.suspend(|| anstream::eprintln!("{news}"));
+    }
 }
 
 #[derive(clap::Args)]

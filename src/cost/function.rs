@@ -24,6 +24,8 @@ struct Entry {
     price: Price,
     users: SmallVec<[Value; 4]>,
     is_root: bool,
+    /// For a phi, what joining its values costs.
+    join: Cost,
     fusion: Fusion<Value>,
 }
 
@@ -62,7 +64,7 @@ impl<'a> Priced<'a> {
         let values = || function.values().filter(|value| live[value.index()]);
         let earliest = function.earliest_points(cfg, &live);
         let mut entries = vec![Entry::default(); live.len()];
-        let (mut known, mut total) = (vec![None::<Facts>; live.len()], 0);
+        let mut known = vec![None::<Facts>; live.len()];
         for value in values() {
             let args = function.args(value);
             let mut facts = match &function[value] {
@@ -78,7 +80,7 @@ impl<'a> Priced<'a> {
                 facts.uniformity = draw;
             }
             if function.as_leaf(value).is_some_and(|leaf| is_join(function, cfg, leaf)) {
-                total += of_join(target, &facts);
+                entries[value.index()].join = of_join(target, &facts);
             } else if let Some(node) = function.as_node(value) {
                 let operand = |&arg: &Value| {
                     let (constant, leaf) = (function.as_const(arg), function.as_leaf(arg));
@@ -96,14 +98,19 @@ impl<'a> Priced<'a> {
         for used in function.live_uses(cfg, &live) {
             entries[function[used].value.index()].is_root = true;
         }
-        let mut priced = Self { function, target, entries, total };
+        let mut priced = Self { function, target, entries, total: 0 };
         for value in values() {
             priced.entries[value.index()].fusion.chain_length = priced.chain_length(value);
             priced.entries[value.index()].fusion.fused = priced.fused_operand(value);
             priced.entries[value.index()].fusion.offer = priced.offer(value);
         }
-        priced.total += values().map(|value| priced.cost_of(value)).sum::<Cost>();
+        priced.total = values().map(|value| priced.share(value)).sum();
         priced
+    }
+
+    /// What a live value adds to the total.
+    pub fn share(&self, value: Value) -> Cost {
+        self.cost_of(value) + self.entries[value.index()].join
     }
 
     pub fn sharing(&self, value: Value) -> Sharing {

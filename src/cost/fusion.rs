@@ -14,6 +14,9 @@ const MAX_SHARERS: usize = 16;
 /// cost bounded, the pairing starts afresh after this many links of the original.
 const MAX_CHAIN: u32 = 64;
 
+/// Drivers turn `(a*b + c*d) + e` into a chain of multiply-adds, for up to this many products.
+const MAX_REGROUPED_PRODUCTS: u8 = 4;
+
 /// What has been worked out for one operation. [`Program`] gives each field, operands first.
 #[derive(Clone, Copy, Default)]
 pub struct Fusion<Id> {
@@ -31,6 +34,8 @@ pub struct Offer {
     fusable_by: Option<u8>,
     /// It has one user, which could be a modifier on its result.
     takes_result_modifier: bool,
+    /// For a sum of products alone, with one user: how many. Its first multiply has no addend yet.
+    products: u8,
 }
 
 /// A read-only view of a graph of priced operations.
@@ -76,13 +81,26 @@ pub trait Program {
         let is_fusable = self.fusion(id).fused.is_none()
             && users.len() <= most
             && users.iter().all(|&user| can_fuse(self.target(), self.price(user), price));
-        let is_arithmetic = |op: Op| takes_float_modifiers(op) && op.result() == Slot::Float;
         Offer {
+            products: if users.len() == 1 { self.products(id).unwrap_or(0) } else { 0 },
             fusable_by: is_fusable.then_some(users.len() as u8),
-            takes_result_modifier: users.len() == 1
-                && self.op(id).is_some_and(is_arithmetic)
-                && !matches!(price.part, Part::OfUsers(_)),
+            takes_result_modifier: users.len() == 1 && takes_result_modifier(self.op(id), price),
         }
+    }
+
+    fn products(&self, id: Self::Id) -> Option<u8> {
+        let fused = self.fusion(id).fused.filter(|_| is_float_sum(self.price(id)))?;
+        let &other = self.operands(id).iter().find(|&&operand| operand != fused)?;
+        let offer = self.fusion(other).offer;
+        let below = offer.products.max((offer.fusable_by == Some(1)).into());
+        (1..MAX_REGROUPED_PRODUCTS).contains(&below).then_some(below + 1)
+    }
+
+    /// Whether it is a sum whose other term becomes the addend of a sum of products.
+    fn joins_products(&self, id: Self::Id) -> bool {
+        is_float_sum(self.price(id))
+            && self.fusion(id).fused.is_none()
+            && self.operands(id).iter().any(|&operand| self.fusion(operand).offer.products > 0)
     }
 
     fn is_result_modifier(&self, id: Self::Id) -> bool {
@@ -98,6 +116,7 @@ pub trait Program {
         };
         let is_absorbed = self.fusion(id).offer.fusable_by.is_some()
             && all_users(&|user| self.fusion(user).fused == Some(id))
+            || self.joins_products(id)
             || price.is_hosted && all_users(&|user| self.price(user).is_hosted)
             || match price.part {
                 Part::OfUsers(modifier) => all_users(&|user| {
@@ -110,7 +129,11 @@ pub trait Program {
     }
 }
 
-fn can_fuse(target: &Target, user: &Price, operand: &Price) -> bool {
+fn is_float_sum(price: &Price) -> bool {
+    matches!(price.fuses_as, Some(Op::FAdd | Op::FSub))
+}
+
+pub fn can_fuse(target: &Target, user: &Price, operand: &Price) -> bool {
     if operand.is_scaling && matches!(user.fuses_as, Some(Op::Sin | Op::Cos | Op::Exp)) {
         return true;
     }
@@ -120,7 +143,7 @@ fn can_fuse(target: &Target, user: &Price, operand: &Price) -> bool {
 }
 
 /// Whether `user`, which is an `op`, can do the work of `operand` as a `modifier`.
-fn takes(
+pub fn takes(
     target: &Target,
     op: Option<Op>,
     user: &Price,
@@ -144,6 +167,11 @@ fn takes(
         Modifier::Subword => op == UToF && operand.is_byte,
         Modifier::Saturate | Modifier::Scale => false,
     }
+}
+
+pub fn takes_result_modifier(op: Option<Op>, price: &Price) -> bool {
+    op.is_some_and(|op| takes_float_modifiers(op) && op.result() == Slot::Float)
+        && !matches!(price.part, Part::OfUsers(_))
 }
 
 fn takes_float_modifiers(op: Op) -> bool {

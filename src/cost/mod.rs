@@ -11,7 +11,7 @@ mod target;
 mod tests;
 
 pub use function::{Priced, Sharing};
-pub use fusion::{Fusion, Program};
+pub use fusion::{Fusion, Program, can_fuse, takes, takes_result_modifier};
 pub use price::{OPERATION, Operand, Part, Price};
 pub(crate) use target::Modifier;
 pub use target::{Cost, INSTRUCTION, Target, UnknownName};

@@ -187,6 +187,7 @@ impl Operands<'_> {
             UDiv | URem | SDiv | SRem | SMod if self.args[1].uniformity == Uniformity::Draw => {
                 (None, cost(UMulHi) + cost(LShr) * if matches!(op, UDiv | URem) { 5 } else { 9 })
             }
+            FMul if self.either_constant().is_some_and(|(_, by)| by.as_float() == 1.0) => (None, 0),
             FDiv if self.args[1].uniformity == Uniformity::Draw => single(FMul),
             FDiv if second.is_some() => single(FMul),
             FDiv if self.constant(0).is_some_and(|one| one.as_float().abs() == 1.0) => single(FRcp),
@@ -198,7 +199,10 @@ impl Operands<'_> {
             }
             FMix if second.is_some() && self.constant(0).is_some() => single(Fma),
             SmoothStep if second.is_some() && self.constant(0).is_some() => (None, 4 * cost(FMul)),
+            Pow if self.constant(0).is_some_and(|base| base.as_float() == 2.0) => single(Exp2),
+            Pow if self.constant(0).is_some() => (None, cost(FMul) + cost(Exp2)),
             Pow => match second.map(Const::as_float) {
+                Some(0.0 | 1.0) => (None, 0),
                 Some(0.5) => single(Sqrt),
                 Some(2.0) => single(FMul),
                 Some(3.0 | 4.0) => (None, 2 * cost(FMul)),

@@ -33,3 +33,11 @@ fn what_differs_by_vendor_comes_from_the_file() {
         assert!(instructions(outputs, common) < dearer, "{without}");
     }
 }
+
+#[test]
+fn what_every_driver_does_is_no_gain() {
+    let products = "(let p (fadd (fmul a b) (fmul b c))) (output x (fadd p c))";
+    assert_eq!(instructions(products, ""), 2);
+    assert_eq!(instructions(&format!("{products} (output y p)"), ""), 3);
+    assert_eq!(instructions("(output x (fmul a 1.0))", ""), 0);
+}

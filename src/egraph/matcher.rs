@@ -41,8 +41,8 @@ pub fn is_circular(egraph: &EGraph, class: Id, children: &[Id]) -> bool {
     children.iter().any(|&child| egraph.find(child) == class)
 }
 
-fn heads(egraph: &EGraph, class: Id) -> Heads {
-    egraph[class].nodes.iter().fold(Heads::default(), |heads, node| match node {
+fn heads(members: &[ENode]) -> Heads {
+    members.iter().fold(Heads::default(), |heads, node| match node {
         ENode::Const(_) => heads.with(Heads::CONSTANT),
         ENode::Op(operation, _) => heads.with(Heads::of(operation.op)),
         ENode::Leaf(_) => heads,
@@ -92,11 +92,16 @@ impl<'a> Matcher<'a> {
             }
             let operand_type = egraph[children[0]].data.facts.ty();
             let ty = Rule::dispatch_type(operation.op, operation.ty, operand_type);
-            let mut held = [Heads::default(); 4];
-            held.iter_mut().zip(children).for_each(|(held, &id)| *held = heads(egraph, id));
+            let plans = rules.plans(operation.op, ty);
+            self.deepest = self.deepest.max(plans.depth);
+            let (mut held, mut constants) = ([Heads::default(); 4], SmallVec::<[Const; 4]>::new());
+            for (held, class) in held.iter_mut().zip(children.iter().map(|&id| &egraph[id])) {
+                *held = heads(&class.nodes);
+                constants.extend(class.data.constant);
+            }
+            let all = held.into_iter().fold(Heads::default(), Heads::with);
             let orders = if operation.op.commutes() { 2 } else { 1 };
-            for plan in rules.plans(operation.op, ty).iter().filter(|plan| plan.depth >= depth) {
-                self.deepest = self.deepest.max(plan.depth);
+            for plan in plans.admitted(all, &constants).filter(|plan| plan.depth >= depth) {
                 let may_match = |swap: usize| {
                     let mut wanted = plan.operands.iter().enumerate();
                     wanted.all(|(at, &heads)| {

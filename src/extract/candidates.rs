@@ -9,10 +9,11 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::veto::{Veto, Vetoes};
 use crate::cost::{Cost, Operand, Price, Target};
 use crate::egraph::{ClassId, Member, Saturated, Term};
 use crate::facts::Facts;
-use crate::ir::{Cfg, Const, Flags, Function, Op, Point, Ty, Uniformity};
+use crate::ir::{Cfg, Const, Flags, Function, Op, Point, Ty};
 use crate::rules::RuleId;
 
 /// Levels that have not settled after this many sweeps stay later than they need be.
@@ -53,6 +54,8 @@ pub struct Candidates<'a> {
     pub target: &'a Target,
     pub cfg: &'a Cfg,
     pub class_of: &'a [Option<ClassId>],
+    /// Each member that is no form, by its class and its position there.
+    pub vetoed: Vec<(ClassId, usize, Veto)>,
     classes: Vec<Class>,
     /// The class of each form, once [`Self::build_index`] has run.
     index: FxHashMap<(Term, Ty, Children), ClassId>,
@@ -87,23 +90,22 @@ impl<'a> Candidates<'a> {
             cfg,
             class_of: &saturated.class_of,
             classes,
+            vetoed: Vec::new(),
             index: FxHashMap::default(),
         };
         let starts = graph.settle_levels(function, saturated);
+        let (vetoes, mut vetoed) = (Vetoes::new(function, saturated, target), Vec::new());
         for ((class, start), id) in saturated.classes.iter().zip(starts).zip((0..).map(ClassId)) {
-            let others = class
-                .members
-                .iter()
-                .enumerate()
-                .filter(|&(at, _)| at != start)
-                .map(|(_, member)| member);
-            let is_allowed = |member: &&Member| {
-                let is_legal = match member.term {
-                    Term::Op { op, .. } => member.rule.is_none() || may_form(target, op, class),
-                    _ => true,
-                };
-                is_legal && cfg.precedes(graph.member_level(function, member), graph[id].level)
+            let mut is_allowed = |&(at, member): &(usize, &Member)| {
+                let is_late =
+                    || !cfg.precedes(graph.member_level(function, member), graph[id].level);
+                let veto =
+                    vetoes.against(id, member).or_else(|| is_late().then_some(Veto::Unavailable));
+                vetoed.extend(veto.map(|veto| (id, at, veto)));
+                veto.is_none()
             };
+            let others = class.members.iter().enumerate();
+            let others = others.filter(|it| it.0 != start && is_allowed(it)).map(|it| it.1);
             let form = |member: &Member| Form {
                 term: member.term,
                 children: Children::from_slice(&member.children),
@@ -111,16 +113,10 @@ impl<'a> Candidates<'a> {
                 is_original: member.rule.is_none() && member.term != Term::Refine,
                 price: graph.price(id, member.term, &member.children),
             };
-            let forms = class
-                .members
-                .get(start)
-                .into_iter()
-                .chain(others.filter(is_allowed))
-                .map(form)
-                .collect();
+            let forms = class.members.get(start).into_iter().chain(others).map(form).collect();
             graph.classes[id.index()].forms = forms;
         }
-        graph
+        Self { vetoed, ..graph }
     }
 
     /// Sets the levels, and gives the member that each class starts from.
@@ -278,19 +274,6 @@ impl<'a> Candidates<'a> {
 /// An operation with all permissions, which may run anywhere.
 pub fn plain(op: Op) -> Term {
     Term::Op { op, flags: Flags::FAST, pin: None }
-}
-
-/// Whether a rule may make `op` a form of `class`.
-fn may_form(target: &Target, op: Op, class: &crate::egraph::Class) -> bool {
-    let original = class.members.first().map(|member| member.term);
-    // Drivers find an address's alignment in multiplies and shifts, but not in masks.
-    let hides_alignment =
-        op == Op::And && matches!(original, Some(Term::Op { op: Op::IMul | Op::Shl, .. }));
-    // The driver folds this anyway, and how a loop counts decides whether it unrolls.
-    let is_folded = class.facts.uniformity == Uniformity::Constant;
-    let is_missing =
-        !op.is_in_vulkan(class.ty) || !target.has_scalar_bfe && matches!(op, Op::UBfe | Op::SBfe);
-    !(hides_alignment || is_folded || is_missing)
 }
 
 fn key(term: Term, ty: Ty, children: &[ClassId]) -> (Term, Ty, Children) {

@@ -11,9 +11,11 @@ mod search;
 mod selection;
 #[cfg(test)]
 pub(crate) mod tests;
+mod veto;
 
 pub use candidates::{Candidates, Form};
 pub use propose::Expression;
 pub use rebuild::{Extracted, rebuild};
 pub use search::{Judge, Search};
 pub use selection::{Mark, Moment, Selection};
+pub use veto::Veto;

@@ -181,7 +181,7 @@ impl Function {
     }
 
     pub fn add_use(&mut self, value: Value, at: Point, is_root: bool) -> UseId {
-        self.uses.push(Use { value, at, is_root, keeps_bits: false });
+        self.uses.push(Use { value, at, is_root, keeps_bits: false, is_address: false });
         UseId::new(self.uses.len() - 1)
     }
 
@@ -208,6 +208,11 @@ impl Function {
     /// The value that stands where `value` once stood. A hint: the two need not be equal everywhere.
     pub fn successor(&self, value: Value) -> Value {
         self.successors[value.index()]
+    }
+
+    /// Makes each value its own successor again.
+    pub fn forget_successors(&mut self) {
+        self.successors = self.values().collect();
     }
 
     /// Points every use at `replacement[value]`. Values beyond the table stay.

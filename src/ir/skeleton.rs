@@ -70,6 +70,8 @@ pub struct Use {
     pub is_root: bool,
     /// Out of the IR's sight, it reaches something that the least change would upset.
     pub keeps_bits: bool,
+    /// A pointer is made from it.
+    pub is_address: bool,
 }
 
 /// How a block ends.

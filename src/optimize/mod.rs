@@ -3,6 +3,7 @@
 mod error;
 mod module;
 mod options;
+mod passes;
 mod report;
 mod rounds;
 mod stopwatch;
@@ -14,7 +15,7 @@ pub(crate) use module::without_debug;
 pub use options::{FloatMode, Options};
 pub use report::Report;
 pub(crate) use stopwatch::Stopwatch;
-pub(crate) use trace::{Event, Trace};
+pub(crate) use trace::{Event, Pass, Trace};
 
 use crate::ir::{Function, Schedule, Ty};
 use crate::text;

@@ -47,14 +47,14 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<(Vec<u32>, Report), 
         let must_lower = !options.target.has_scalar_bfe
             && !options.target.has_vector_bfe
             && module.has_bitfield_extracts();
-        let has_calls = module.functions.len() > 1;
+        let may_inline_less = module.functions.len() > 1 && inlining == Inlining::Generous;
         report = Report::default();
         options.trace.iter().for_each(|trace| _ = trace.take());
         match improve(module, inlining, options, &mut report) {
             Ok(Some(new)) if new.pays_for_its_size(words, &report) => {
                 return Ok((new.words, report));
             }
-            Ok(Some(_)) if has_calls && inlining == Inlining::Generous => continue,
+            Ok(Some(_)) if may_inline_less => continue,
             Ok(Some(_)) => report
                 .notes
                 .push("the module is left as it is: its gain is too small for its size".into()),

@@ -1,9 +1,10 @@
 //! The steps that one function goes through.
 
 use super::options::{FloatMode, Options};
+use super::passes::Passes;
 use super::report::Report;
 use super::stopwatch::Phase;
-use super::trace::Event;
+use super::trace::{Event, Pass};
 use crate::accuracy::{Fence, Promise, Prover};
 use crate::cost::{Cost, INSTRUCTION, Priced, Target};
 use crate::egraph::{self, Budget, Round, Saturated, Stop};
@@ -12,16 +13,13 @@ use crate::facts::Analyzer;
 use crate::ir::{Cfg, Function, Op, Schedule, Ty, Uniformity, UseId};
 use crate::preshader::{self, Builder, Inputs, Loads};
 use crate::reassociate::reassociate;
-use crate::transform::Purpose;
+use crate::transform::{Expansions, Purpose};
 use crate::{schedule, transform};
 
 /// Tidier code is no reason to round differently.
 const LEAST_INEXACT_GAIN: Cost = INSTRUCTION / 2;
 /// The exact round runs again while one-way steps expose more, up to this often.
 const MAX_EXACT_ROUNDS: usize = 3;
-/// The most operations that the arms of a branch may have for it to become selects.
-const FLATTENED_OPERATIONS: usize = 6;
-const MAX_FLATTENED_DEPTH: usize = 4;
 
 pub struct Rounds<'a> {
     options: &'a Options,
@@ -83,20 +81,20 @@ impl<'a> Rounds<'a> {
     ) -> Option<Outcome> {
         let options = self.options;
         let Target { has_scalar_bfe, has_vector_bfe, .. } = options.target;
-        let is_lowered = self.step(|analyzer| {
+        let is_lowered = self.passes(function).run(Pass::LowerExtracts, |function, analyzer| {
             transform::lower_bitfield_extracts(function, analyzer, !has_scalar_bfe, !has_vector_bfe)
         });
         let is_forced = is_lowered || options.scramble.is_some();
         let original = function.clone();
-        self.step(|analyzer| transform::fold_branches(function, analyzer));
+        self.passes(function).fold_branches();
         // A precise `x * 1.0` is a barrier, so it has to be seen before it is simplified away.
         let fence = (options.float != FloatMode::Exact).then(|| self.fence(function));
-        self.step(|analyzer| simplify_branches(function, analyzer, options));
+        self.passes(function).simplify_branches();
         if let Some(fence) = fence {
             self.rearrange_floats(function);
             self.step(|_| fence.remove(function));
         }
-        self.step(|analyzer| simplify_by_uses(function, analyzer, options));
+        self.passes(function).simplify_by_uses();
         self.saturate_exactly(function);
         let untouched = preshading.as_ref().map(|(_, builder)| Builder::clone(builder));
         let mut loads = match &mut preshading {
@@ -119,7 +117,7 @@ impl<'a> Rounds<'a> {
             placed = self.place(function);
         }
         let mut schedule = placed?;
-        options.record(|| Event::Finished(function.clone()));
+        options.record(|| Event::Finished(function.clone(), [before, after]));
         if options.timed(Phase::Emit, || {
             schedule::unshare(function, &schedule, options.target.spare_registers)
         }) {
@@ -156,14 +154,16 @@ impl<'a> Rounds<'a> {
     fn split(&mut self, function: &mut Function, inputs: &Inputs, builder: &mut Builder) -> Loads {
         let options = self.options;
         let fence = self.fence(function);
-        self.step(|analyzer| {
+        let mut loads = Loads::new();
+        self.passes(function).run(Pass::Preshader, |function, analyzer| {
             let may_round = options.float != FloatMode::Exact;
-            let loads = preshader::split(function, inputs, &options.target, builder, may_round);
+            loads = preshader::split(function, inputs, &options.target, builder, may_round);
             fence.remove(function);
             // The price needs the facts of the new leaves.
             analyzer.current(function);
-            loads
-        })
+            true
+        });
+        loads
     }
 
     fn fence(&mut self, function: &mut Function) -> Fence {
@@ -171,7 +171,11 @@ impl<'a> Rounds<'a> {
         self.step(|analyzer| Fence::raise(function, analyzer.current(function), promises))
     }
 
-    /// Takes one-way steps.
+    fn passes<'b>(&'b mut self, function: &'b mut Function) -> Passes<'b> {
+        Passes { function, analyzer: &mut self.analyzer, options: self.options }
+    }
+
+    /// Times work on facts that changes no operation.
     fn step<T>(&mut self, steps: impl FnOnce(&mut Analyzer) -> T) -> T {
         self.options.timed(Phase::Facts, || steps(&mut self.analyzer))
     }
@@ -180,30 +184,28 @@ impl<'a> Rounds<'a> {
         let promises = self.options.promises();
         // Flattening has made operations of phis.
         let fence = self.fence(function);
-        self.step(|analyzer| {
-            if function.has_open_skeleton
-                && transform::lift_flags_through_phis(function)
-                    | transform::sink_like_arms(function, analyzer)
-            {
-                // The round needs the facts of the new phis.
-                analyzer.current(function);
-            }
-        });
+        self.passes(function).simplify_joins();
+        if !function.values().any(|value| function.ty(value).is_float()) {
+            return fence.remove(function);
+        }
         let purpose = if promises.keeps(Promise::Cancellation) {
             Purpose::CarefulAlgebra
         } else {
             Purpose::Algebra
         };
-        let expansions = self.step(|_| transform::expand(function, purpose));
+        let mut expansions = Expansions::default();
+        self.passes(function).run(Pass::Expand, |function, _| {
+            expansions = transform::expand(function, purpose);
+            true
+        });
         self.round(function, Round::Algebra, self.options.effort);
         let arctangent = self.options.target.cost(Op::Atan2, Ty::F32);
-        self.step(|_| {
-            transform::contract(function, expansions);
-            if arctangent > transform::ARCTANGENT_LENGTH * INSTRUCTION {
-                transform::expand_arctangents(function);
-            }
-            fence.remove(function);
-        });
+        let mut passes = self.passes(function);
+        passes.run(Pass::Contract, |function, _| transform::contract(function, expansions));
+        if arctangent > transform::ARCTANGENT_LENGTH * INSTRUCTION {
+            passes.run(Pass::ExpandArctangents, |it, _| transform::expand_arctangents(it));
+        }
+        self.step(|_| fence.remove(function));
     }
 
     fn saturate_exactly(&mut self, function: &mut Function) {
@@ -215,8 +217,7 @@ impl<'a> Rounds<'a> {
             let is_constant = |used: UseId| function.as_const(function[used].value).is_some();
             let is_decided =
                 function.blocks.iter().any(|block| block.exit.condition().is_some_and(is_constant));
-            let is_folded =
-                is_decided && self.step(|analyzer| transform::fold_branches(function, analyzer));
+            let is_folded = is_decided && self.passes(function).fold_branches();
             if !is_folded && !is_refined {
                 break;
             }
@@ -310,35 +311,4 @@ impl<'a> Rounds<'a> {
         }
         result.ok()
     }
-}
-
-fn simplify_branches(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
-    if transform::drop_loop_guards(function, analyzer) {
-        transform::fold_branches(function, analyzer);
-    }
-    if transform::end_single_trips(function, analyzer) {
-        transform::fold_branches(function, analyzer);
-    }
-    if transform::decide(function, analyzer, &options.rules) {
-        transform::fold_branches(function, analyzer);
-    }
-    for _ in 0..MAX_FLATTENED_DEPTH {
-        if !transform::flatten_branches(function, FLATTENED_OPERATIONS) {
-            break;
-        }
-    }
-    transform::merge_twin_phis(function);
-    if function.has_open_skeleton {
-        transform::split_counters(function, analyzer);
-    }
-    transform::split_shifts(function, analyzer);
-}
-
-/// The steps that depend on what a value's users make of it, which no rule can.
-fn simplify_by_uses(function: &mut Function, analyzer: &mut Analyzer, options: &Options) {
-    if transform::strengthen(function, analyzer, &options.rules) {
-        transform::decide(function, analyzer, &options.rules);
-    }
-    transform::prune_min_max(function, analyzer);
-    transform::drop_unused_bits(function, analyzer, options.target.fast_multiply_bits);
 }

@@ -4,8 +4,32 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use crate::accuracy::Refusal;
+use crate::cost::Cost;
 use crate::egraph::{ClassId, Member, Round, Saturated};
 use crate::ir::{Function, Point, Ty, Value};
+
+/// The one-way steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    LowerExtracts,
+    FoldBranches,
+    DropLoopGuards,
+    EndSingleTrips,
+    Decide,
+    Flatten,
+    MergeTwinPhis,
+    SplitCounters,
+    SplitShifts,
+    LiftFlags,
+    SinkLikeArms,
+    Expand,
+    Contract,
+    ExpandArctangents,
+    Strengthen,
+    PruneMinMax,
+    DropUnusedBits,
+    Preshader,
+}
 
 #[derive(Debug)]
 pub enum Event {
@@ -15,6 +39,8 @@ pub enum Event {
         names: BTreeMap<Value, String>,
         lines: BTreeMap<Point, String>,
     },
+    /// A one-way step changed the function to this. Recorded only if applications are logged.
+    Passed(Pass, Function),
     /// With the function as the round found it.
     Saturated(Round, Function, Saturated),
     /// The cheaper forms that the algebra round found and a promise refused.
@@ -23,7 +49,8 @@ pub enum Event {
     Extracted(Vec<(ClassId, Ty, Member)>, Function),
     /// The steps so far made it no cheaper, and it is again as given here.
     Reverted(Function),
-    Finished(Function),
+    /// With what it cost before and after.
+    Finished(Function, [Cost; 2]),
 }
 
 /// Clones share their events.

@@ -7,6 +7,7 @@ mod choice;
 mod claim;
 mod formula;
 mod lower;
+mod maxsat;
 mod sample;
 mod smt;
 mod solver;
@@ -18,6 +19,7 @@ mod verdict;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+pub use maxsat::{Literal, Problem};
 pub use sample::{Sampler, edge_values, powers_and_masks};
 pub use solver::SolverError;
 pub use verdict::Verdict;
@@ -27,13 +29,15 @@ use crate::ir::{Flags, Ty};
 use crate::rules::{Instance, Kind, Rule};
 use claim::{Claim, Sense};
 use smt::Theory;
-use solver::Solver;
+use solver::{Answer, Effort, Solver};
 use strategy::{Attempt, Stop};
 use verdict::Method;
 
 pub const DEFAULT_SOLVER: &str = "z3";
 /// Raise this with any change to what is claimed of a rule, or to how it is encoded.
-const ENCODING_VERSION: &str = "1";
+const ENCODING_VERSION: &str = "2";
+/// About twenty seconds.
+const OPTIMUM_EFFORT: Effort = Effort(40_000_000);
 
 /// Verifies rules. Threads may share one.
 pub struct Prover {
@@ -85,21 +89,33 @@ impl Prover {
         if let Some((verdict, _)) = entry.as_ref().and_then(Entry::load) {
             return Ok(verdict);
         }
-        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
-        let mut solver = idle.unwrap_or_else(|| Solver::new(&self.command));
-        solver.forget();
-        let verdict = match settle(instances, sense, &mut solver) {
+        let verdict = match self.with_solver(|solver| settle(instances, sense, solver)) {
             Ok(verdict) | Err(Stop::Failed(verdict)) => verdict,
             Err(Stop::Solver(error)) => return Err(error),
         };
-        if let Ok(mut idle) = self.idle.lock() {
-            idle.push(solver);
-        }
         if let Some(entry) = entry.filter(|_| verdict.passes()) {
             // A cache that cannot be written costs only time.
             _ = entry.store(&verdict, &[]);
         }
         Ok(verdict)
+    }
+
+    /// The least sum of weights, unless the solver gives up or nothing meets the clauses.
+    pub fn minimize(&self, problem: &Problem) -> Result<Option<i64>, SolverError> {
+        let answer = self.with_solver(|solver| solver.check(&problem.query(), OPTIMUM_EFFORT))?;
+        let Answer::Possible(model) = answer else { return Ok(None) };
+        Ok(Some(model.iter().filter(|it| it.1.bits != 0).map(|it| problem.weight(it.0)).sum()))
+    }
+
+    fn with_solver<T>(&self, work: impl FnOnce(&mut Solver) -> T) -> T {
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        let mut solver = idle.unwrap_or_else(|| Solver::new(&self.command));
+        solver.forget();
+        let result = work(&mut solver);
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(solver);
+        }
+        result
     }
 }
 

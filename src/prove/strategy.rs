@@ -13,6 +13,8 @@ const FIRST_SAMPLES: usize = 200;
 const LAST_SAMPLES: usize = 20_000;
 /// The most bits of variables that are tried exhaustively.
 const MAX_EXHAUSTIVE_BITS: u32 = 17;
+/// Each takes a query, so sampling ends after this many.
+const MAX_EXCUSES: usize = 50;
 const SLIGHT: Effort = Effort(100_000);
 const BRIEF: Effort = Effort(300_000);
 const MODERATE: Effort = Effort(1_000_000);
@@ -40,12 +42,14 @@ pub struct Attempt<'a> {
     sampler: Sampler,
     /// The latest values at which the rule applied.
     witness: Option<Vec<Const>>,
+    /// How many counterexamples turned out to be rounding.
+    excuses: usize,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(claim: &'a Claim<'a>, solver: &'a mut Solver, theory: Theory) -> Self {
         let sampler = if theory == Theory::Real { Sampler::ordinary(0) } else { Sampler::new(0) };
-        Self { claim, solver, theory, sampler, witness: None }
+        Self { claim, solver, theory, sampler, witness: None, excuses: 0 }
     }
 
     /// Looks for a counterexample among a few values.
@@ -109,7 +113,7 @@ impl<'a> Attempt<'a> {
         }
         let mut is_broken = Evaluator::new(formula, *broken);
         match every_choice(types).find(|values| is_broken.is_true(values)) {
-            Some(values) => Err(self.refute(values)),
+            Some(values) => self.refute(values).map(|()| None),
             None => Ok(Some(Method::Exhaustive)),
         }
     }
@@ -121,7 +125,7 @@ impl<'a> Attempt<'a> {
         let Answer::Possible(model) = answer else { return Ok(answer == Answer::Impossible) };
         let values = self.complete(&model);
         if Evaluator::new(formula, self.claim.seen_broken).is_true(&values) {
-            Err(self.refute(values))
+            self.refute(values).map(|()| false)
         } else if query.is_exact {
             let fault = if self.theory == Theory::Real { Fault::Value } else { Fault::NanBits };
             let counterexample = self.claim.counterexample(&values, fault);
@@ -191,7 +195,7 @@ impl<'a> Attempt<'a> {
                 None => self.sampler.values(&claim.types),
             };
             if is_broken.is_true(&values) {
-                return Err(self.refute(values));
+                self.refute(values.clone())?;
             }
             if applies.is_true(&values) {
                 self.witness = Some(values);
@@ -200,8 +204,32 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
+    /// Ends the attempt with values that the evaluator finds wrong, unless it has only rounded.
+    fn refute(&mut self, values: Vec<Const>) -> Result<(), Stop> {
+        for values in [self.plainest(values.clone()), values] {
+            if self.theory != Theory::Real || !self.holds_at(&values)? {
+                let counterexample = self.claim.counterexample(&values, Fault::Value);
+                return Err(Stop::Failed(Verdict::Refuted { counterexample }));
+            }
+        }
+        self.excuses += 1;
+        (self.excuses < MAX_EXCUSES).then_some(()).ok_or(Stop::Failed(Verdict::OnlyRounding))
+    }
+
+    /// Whether the solver shows that these values do not break the claim.
+    fn holds_at(&mut self, values: &[Const]) -> Result<bool, Stop> {
+        let mut formula = self.claim.formula.clone();
+        let mut parts = vec![self.claim.broken];
+        for (index, &value) in values.iter().enumerate() {
+            let sides = (formula.variable(index, value.ty), formula.constant(value));
+            parts.push(formula.same(sides.0, sides.1));
+        }
+        let goal = formula.all(parts);
+        Ok(self.solver.check(&query(&formula, goal, self.theory), MODERATE)? == Answer::Impossible)
+    }
+
     /// Replaces each value with the plainest that still breaks the rule.
-    fn refute(&self, mut values: Vec<Const>) -> Stop {
+    fn plainest(&self, mut values: Vec<Const>) -> Vec<Const> {
         let mut is_broken = Evaluator::new(&self.claim.formula, self.claim.seen_broken);
         // Equal values also move together, in case the fault needs them equal.
         for together in [true, false, true] {
@@ -216,7 +244,6 @@ impl<'a> Attempt<'a> {
                 values = plainer.find(|values| is_broken.is_true(values)).unwrap_or(values);
             }
         }
-        let counterexample = self.claim.counterexample(&values, Fault::Value);
-        Stop::Failed(Verdict::Refuted { counterexample })
+        values
     }
 }

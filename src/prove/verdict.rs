@@ -38,6 +38,8 @@ pub enum Verdict {
     Vacuous,
     /// The solver gave up, and no values were found to test with.
     Untestable,
+    /// Over the reals: the solver gave up, and rounding spoils the samples.
+    OnlyRounding,
     TooManyChoices,
 }
 
@@ -64,7 +66,7 @@ impl Verdict {
             Self::Tested { .. } => "tested",
             Self::Refuted { .. } => "refuted",
             Self::Vacuous => "vacuous",
-            Self::Untestable | Self::TooManyChoices => "undecided",
+            Self::Untestable | Self::OnlyRounding | Self::TooManyChoices => "undecided",
         }
     }
 }
@@ -86,6 +88,9 @@ impl Display for Verdict {
             Self::Vacuous => out.write_str("no values satisfy its guards and define its left side"),
             Self::Untestable => out
                 .write_str("the solver gave up, and no values were found that satisfy its guards"),
+            Self::OnlyRounding => {
+                out.write_str("the solver gave up, and the samples that differ do so by rounding")
+            }
             Self::TooManyChoices => {
                 write!(
                     out,

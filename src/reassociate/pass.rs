@@ -17,7 +17,7 @@ const DIRTY_DEPTH: u32 = 4;
 /// A grouping must save this much, since the driver will not do exactly what the model says.
 const MARGIN: Cost = INSTRUCTION / 4;
 /// The more it replaces, the likelier it is to spoil something that the driver would have found.
-const MARGIN_PER_CLASS: Cost = INSTRUCTION / 16;
+const MARGIN_PER_CLASS: Cost = 3 * INSTRUCTION / 32;
 /// How many cheaper groupings of one window may be refused for their accuracy.
 const MAX_VETOES: usize = 3;
 /// A gain changes the window, which is then read again, up to this often.

@@ -80,7 +80,7 @@ impl Idea {
         self.left.price(target) - self.right.price(target)
     }
 
-    fn text(&self, name: &str, types: bool) -> String {
+    pub fn text(&self, name: &str, types: bool) -> String {
         let typed = |index, ty| format!("{}:{ty}", variable_name(index));
         let plain = |index, _| variable_name(index);
         let left =

@@ -6,11 +6,12 @@ use super::condition::{Condition, Test};
 use crate::ir::{Const, Op, Ty};
 
 /// All well-typed terms over these parts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Space {
     pub ops: Vec<Op>,
     pub types: Vec<Ty>,
-    /// How many variables each type has.
+    /// The types that have variables, and how many each has.
+    pub inputs: Vec<Ty>,
     pub variables: usize,
     pub constants: Vec<Const>,
     /// The only operands for shift counts, and bitfield offsets and counts.
@@ -26,6 +27,7 @@ pub struct Space {
 pub struct Description {
     pub ops: Vec<&'static str>,
     pub types: Vec<&'static str>,
+    pub inputs: Vec<&'static str>,
     pub variables: usize,
     pub constants: Vec<String>,
     pub counts: Vec<u32>,
@@ -33,46 +35,12 @@ pub struct Description {
     pub guards: bool,
 }
 
-impl Default for Space {
-    fn default() -> Self {
-        let (ops, constants, counts) = (Vec::new(), Vec::new(), Vec::new());
-        Self { ops, types: vec![Ty::I32], variables: 2, constants, counts, size: 2, guards: false }
-    }
-}
-
 impl Space {
-    pub fn casts() -> Self {
-        let ops = vec![Op::ZExt, Op::SExt, Op::Trunc];
-        Self { ops, types: Ty::INTS.into(), variables: 1, size: 4, ..Self::default() }
-    }
-
-    pub fn saturate() -> Self {
-        Self {
-            ops: vec![Op::NMin, Op::NMax, Op::NSat],
-            types: vec![Ty::F32],
-            variables: 1,
-            constants: [0.0, 0.5, 1.0].map(|value| Const::float(Ty::F32, value)).into(),
-            counts: Vec::new(),
-            size: 3,
-            guards: true,
-        }
-    }
-
-    pub fn bitfields() -> Self {
-        Self {
-            ops: vec![Op::Shl, Op::LShr, Op::AShr, Op::And, Op::UBfe, Op::SBfe],
-            variables: 1,
-            constants: [0xff, 0xff00, 0xffff].map(Const::i32).into(),
-            counts: vec![0, 8, 16, 24],
-            size: 3,
-            ..Self::default()
-        }
-    }
-
     pub fn describe(&self) -> Description {
         Description {
             ops: self.ops.iter().map(|op| op.name()).collect(),
             types: self.types.iter().map(|ty| ty.name()).collect(),
+            inputs: self.inputs.iter().map(|ty| ty.name()).collect(),
             variables: self.variables,
             constants: self.constants.iter().map(|value| format!("{value}:{}", value.ty)).collect(),
             counts: self.counts.clone(),
@@ -82,7 +50,7 @@ impl Space {
     }
 
     pub(super) fn variable_types(&self) -> Vec<Ty> {
-        self.types.iter().flat_map(|&ty| vec![ty; self.variables]).collect()
+        self.inputs.iter().flat_map(|&ty| vec![ty; self.variables]).collect()
     }
 
     /// The conditions under which terms are compared, or `None` if there are more than `limit`.

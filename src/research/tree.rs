@@ -134,16 +134,18 @@ impl Tree {
 
     /// What it costs by itself, where `known` has facts about some variables.
     pub fn price_given(&self, target: &Target, known: impl Fn(usize) -> Option<Facts>) -> Cost {
+        price(&self.function(known), target)
+    }
+
+    /// A function that computes just this, where `known` has facts about some variables.
+    pub fn function(&self, known: impl Fn(usize) -> Option<Facts>) -> Function {
         let (mut function, mut leaves) = (Function::default(), Vec::new());
         let root = self.build(&mut function, &mut leaves);
         for (leaf, &(variable, _)) in function.leaves.iter_mut().zip(&leaves) {
-            let Some(facts) = known(variable) else { continue };
-            let range = facts.int().map_or(Range::Any, |int| Range::Unsigned(int.umin, int.umax));
-            leaf.bounds = Bounds { range, uniformity: facts.uniformity, ..Bounds::default() };
+            leaf.bounds = known(variable).map_or_else(Bounds::default, |facts| bounds(&facts));
         }
         function.add_use(root, Point::end_of(BlockId::default()), true);
-        let cfg = function.cfg();
-        Priced::new(&function, &cfg, &facts::analyze(&function, &cfg), target).total
+        function
     }
 
     /// In the rule language. Without `types` it stands for every width.
@@ -166,6 +168,26 @@ impl Tree {
     fn has_constant_arms(&self) -> bool {
         self.args()[1..].iter().all(|arm| matches!(arm, Self::Const(_)))
     }
+}
+
+pub fn price(function: &Function, target: &Target) -> Cost {
+    let cfg = function.cfg();
+    Priced::new(function, &cfg, &facts::analyze(function, &cfg), target).total
+}
+
+/// What an input can declare of `facts`.
+pub fn bounds(facts: &Facts) -> Bounds {
+    let range = match (facts.int(), facts.float()) {
+        (Some(it), _) if it.smax.abs_diff(it.smin) < it.umax - it.umin => {
+            Range::Signed(it.smin, it.smax)
+        }
+        (Some(it), _) => Range::Unsigned(it.umin, it.umax),
+        (_, Some(it)) => Range::Float(it.lo, it.hi),
+        _ => Range::Any,
+    };
+    let (not_nan, integral) =
+        facts.float().map_or((false, false), |it| (!it.maybe_nan, it.integral));
+    Bounds { range, not_nan, integral, uniformity: facts.uniformity }
 }
 
 /// An operation on values that may be undefined.

@@ -20,6 +20,13 @@ pub struct Body<'a> {
     pub types: &'a [Sexp],
 }
 
+impl Body<'_> {
+    /// The guard `(used-bits #u)`. It stands for `(and SIDE #u)` around both sides.
+    pub fn used_bits(&self) -> Option<&Sexp> {
+        self.guards.iter().find(|guard| matches!(guard.form(), Some(("used-bits", _))))
+    }
+}
+
 struct Reader<'a> {
     template: &'a Template,
     pattern: Pattern,
@@ -36,24 +43,21 @@ pub fn read(template: &Template, body: &Body) -> Read<Pattern> {
     let mut reader =
         Reader { template, pattern: Pattern::default(), names: vec![], binding: true, depth: 0 };
     let left = reader.expression(body.left)?;
-    // A bound's variable is new too, and a `:let` may use it.
+    // The variables of these guards are new too, and a `:let` may use them.
+    let mask = body.used_bits().map(|guard| reader.mask(guard)).transpose()?;
+    let left = reader.masked(left, mask, body.left)?;
     for guard in body.guards {
         if let Some(("bound", [_, variable])) = guard.form() {
-            let known = reader.pattern.shapes.len();
-            let id = reader.expression(variable)?;
-            let shape = &reader.pattern.shapes[id.index()];
-            if id.index() < known
-                || !matches!(shape, Shape::Variable(name) if name.starts_with('#'))
-            {
-                return Err(variable.error("a bound must be a new `#` variable"));
-            }
+            reader.new_constant(variable, "a bound")?;
         }
     }
     reader.binding = false;
     body.lets.iter().try_for_each(|binding| reader.definition(binding))?;
     let right = reader.expression(body.right)?;
+    let right = reader.masked(right, mask, body.right)?;
     reader.unify(left, right, body.right)?;
-    body.guards.iter().try_for_each(|guard| reader.guard(guard))?;
+    let mut guards = body.guards.iter().filter(|&guard| Some(guard) != body.used_bits());
+    guards.try_for_each(|guard| reader.guard(guard))?;
     body.types.iter().try_for_each(|choice| reader.type_choice(choice))?;
     (reader.pattern.left, reader.pattern.right) = (left, right);
     Ok(reader.pattern)
@@ -79,6 +83,24 @@ impl Reader<'_> {
 
     fn unify(&mut self, first: ExprId, second: ExprId, at: &Sexp) -> Read<()> {
         fits(self.pattern.unify(first, second), at)
+    }
+
+    fn new_constant(&mut self, form: &Sexp, what: &str) -> Read<ExprId> {
+        let (known, id) = (self.pattern.shapes.len(), self.expression(form)?);
+        match &self.pattern.shapes[id.index()] {
+            Shape::Variable(name) if id.index() >= known && name.starts_with('#') => Ok(id),
+            _ => Err(form.error(format!("{what} must be a new `#` variable"))),
+        }
+    }
+
+    fn mask(&mut self, guard: &Sexp) -> Read<ExprId> {
+        let [variable] = operands(guard, "used-bits", guard.form().map_or(&[], |form| form.1))?;
+        let id = self.new_constant(variable, "the used bits")?;
+        fits(self.pattern.restrict(id, Types::of(Slot::Int)), variable).map(|()| id)
+    }
+
+    fn masked(&mut self, side: ExprId, mask: Option<ExprId>, at: &Sexp) -> Read<ExprId> {
+        mask.map_or(Ok(side), |mask| self.binary(Op::And, side, mask, at))
     }
 
     fn typed(&mut self, form: &Sexp, slot: Slot) -> Read<ExprId> {
@@ -232,6 +254,7 @@ impl Reader<'_> {
             "never" => two(self, Slot::Any).map(|(a, b)| Guard::Never(a, b))?,
             "bound" => two(self, Slot::Int).map(|(a, b)| Guard::Bound(a, b))?,
             "no-wrap" | "no-signed-wrap" => self.no_wrap(only()?, name != "no-wrap")?,
+            "used-bits" => return Err(form.error("a rule names its used bits once")),
             "within" => {
                 let [value, low, high] = operands(form, name, args)?;
                 let (low, id) = self.pair(low, value, Slot::Float)?;

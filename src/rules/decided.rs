@@ -5,27 +5,29 @@ use smallvec::SmallVec;
 use super::expr::{Expr, ExprId};
 use super::guard::Guard;
 use super::instance::Instance;
+use super::plan::Heads;
 use super::rule::Rule;
 use super::set::RuleSet;
 use crate::facts::{self, Facts, Relation};
-use crate::ir::{Flags, Node};
+use crate::ir::{Const, Flags, Node};
 
 impl RuleSet {
-    /// The position of an operand that a bit-exact rule puts in place of `node`, whose operands
-    /// have the facts `args`.
-    pub(crate) fn equal_operand(&self, node: &Node, args: &[Facts]) -> Option<usize> {
+    /// A bit-exact rule that puts an operand in place of `node`, whose operands have the facts
+    /// `args`, and the position of that operand.
+    pub(crate) fn equal_operand(&self, node: &Node, args: &[Facts]) -> Option<(&Rule, usize)> {
         let ty = Rule::dispatch_type(node.op, node.ty, args[0].ty());
         let orders = if node.op.commutes() { 2 } else { 1 };
-        self.plans(node.op, ty).iter().filter(|plan| plan.depth == 1).find_map(|plan| {
+        let constants: SmallVec<[Const; 4]> = args.iter().filter_map(Facts::as_const).collect();
+        self.plans(node.op, ty).admitted(Heads::CONSTANT, &constants).find_map(|plan| {
             let (rule, instance) = (self.rule(plan.rule), &plan.instance);
             let kept =
                 instance.args(instance.left).iter().position(|&arg| arg == instance.right)?;
-            let runs = rule.is_bit_exact() && node.flags.contains(rule.needs);
+            let runs = plan.depth == 1 && rule.is_bit_exact() && node.flags.contains(rule.needs);
             (0..orders).filter(|_| runs).find_map(|swap| {
                 let place = |at: usize| if at < 2 { at ^ swap } else { at };
                 let operands: SmallVec<[Facts; 4]> =
                     (0..args.len()).map(|at| args[place(at)]).collect();
-                holds(instance, &operands).then(|| place(kept))
+                holds(instance, &operands).then(|| (rule, place(kept)))
             })
         })
     }

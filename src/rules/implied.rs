@@ -1,10 +1,46 @@
 //! Decides from facts whether a guard holds for every value.
 
+use smallvec::SmallVec;
+
+use super::expr::{Expr, ExprId};
 use super::guard::{Guard, Hint};
-use crate::facts::Facts;
-use crate::ir::{Op, Uniformity};
+use super::instance::Instance;
+use crate::facts::{self, Facts, Relation};
+use crate::ir::{Const, Flags, Op, Ty, Uniformity, evaluate};
+
+impl Instance {
+    /// What follows for each expression from the facts of the variables, if it is certainly defined.
+    pub fn deduce(&self, variables: &[Facts]) -> Vec<Option<Facts>> {
+        let mut known: Vec<Option<Facts>> = Vec::with_capacity(self.ids().len());
+        for id in self.ids() {
+            known.push(match &self[id] {
+                Expr::Variable(index) => Some(variables[*index]),
+                Expr::Const(value) => Some(Facts::of_const(*value)),
+                Expr::Op(op, args) => deduce(*op, self.ty(id), args, &known),
+            });
+        }
+        known
+    }
+}
+
+fn deduce(op: Op, ty: Ty, operands: &[ExprId], known: &[Option<Facts>]) -> Option<Facts> {
+    let args: SmallVec<[Facts; 4]> =
+        operands.iter().map(|arg| known[arg.index()]).collect::<Option<_>>()?;
+    match args.iter().map(Facts::as_const).collect::<Option<SmallVec<[Const; 4]>>>() {
+        Some(constants) => evaluate(op, ty, &constants).map(Facts::of_const),
+        None => (!op.is_partial() || facts::is_defined_for(op, ty, &args))
+            .then(|| facts::transfer(op, ty, Flags::NONE, &args, Relation::by_identity(operands))),
+    }
+}
 
 impl Guard {
+    /// Whether it holds, given what [`Instance::deduce`] found.
+    pub fn follows_from(self, known: &[Option<Facts>]) -> bool {
+        let operands = self.operands();
+        let [first, last] = [0, operands.len() - 1].map(|at| known[operands[at].index()]);
+        first.zip(last).is_some_and(|(first, last)| self.is_implied(&first, &last))
+    }
+
     /// Whether it holds whenever its first operand has the facts `a` and its last `b`.
     pub fn is_implied(self, a: &Facts, b: &Facts) -> bool {
         match self {

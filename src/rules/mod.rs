@@ -16,11 +16,13 @@ mod set;
 mod template;
 #[cfg(test)]
 mod tests;
+mod used_bits;
 
 pub use expr::{Expr, ExprId};
 pub use guard::{Guard, Hint};
 pub use instance::Instance;
 pub use pattern::literal;
-pub use plan::{Heads, IfUndefined, Plan, Step};
+pub use plan::{Gate, Heads, IfUndefined, Plan, Step};
 pub use rule::{Kind, Rule, RuleId};
 pub use set::{RuleError, RuleSet};
+pub use used_bits::Replacement;

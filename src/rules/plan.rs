@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Expr, ExprId, Guard, Instance, RuleId};
-use crate::ir::Op;
+use crate::ir::{Const, Op};
 
 /// What an operand must be for a plan to be worth trying: a set of operations, and "a constant".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +22,20 @@ impl Heads {
 
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+}
+
+/// What the operands of a member must hold between them. It is small, since most plans fail here.
+#[derive(Clone, Copy, Debug)]
+pub struct Gate {
+    heads: Heads,
+    literal: Option<Const>,
+}
+
+impl Gate {
+    pub fn admits(&self, heads: Heads, constants: &[Const]) -> bool {
+        heads.contains(self.heads)
+            && self.literal.is_none_or(|literal| constants.iter().any(|it| it.same(literal)))
     }
 }
 
@@ -114,6 +128,17 @@ impl Plan {
             sensitive,
             drops_variable,
         })
+    }
+
+    pub fn gate(&self) -> Gate {
+        let literal = |&arg: &ExprId| match self.instance[arg] {
+            Expr::Const(literal) => Some(literal),
+            _ => None,
+        };
+        Gate {
+            heads: self.operands.iter().fold(Heads::default(), |all, &heads| all.with(heads)),
+            literal: self.instance.args(self.instance.left).iter().find_map(literal),
+        }
     }
 }
 

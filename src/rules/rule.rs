@@ -46,6 +46,8 @@ pub struct Rule {
     pub structural: bool,
     /// It is real, yet safe on 16-bit and relaxed floats.
     pub any_precision: bool,
+    /// Both sides are masked by a constant, which may also stand for the bits that users read.
+    pub masks_used_bits: bool,
     /// The outermost operation of the left side.
     pub root: Op,
     template: Template,
@@ -130,6 +132,13 @@ impl Rule {
         let left = sections.body.left;
         let head = template.fill(left.form().map_or("", |(head, _)| head), left)?;
         let root = head.split(':').next().and_then(Op::from_name);
+        let root = root.ok_or_else(|| match &*head {
+            "" | "width" | "uconvert" | "sconvert" => {
+                left.error("the left side must be an operation")
+            }
+            name => left.error(format!("`{name}` is not an operation")),
+        })?;
+        let masks_used_bits = sections.body.used_bits().is_some();
         Ok(Self {
             name: template.fill(name, sections.name)?.into_owned(),
             family,
@@ -137,7 +146,8 @@ impl Rule {
             needs: sections.needs.map_or(Ok(usual), permissions)?,
             structural: has(":structural"),
             any_precision: has(":any-precision"),
-            root: root.ok_or_else(|| left.error("the left side must be an operation"))?,
+            masks_used_bits,
+            root: if masks_used_bits { Op::And } else { root },
             pattern: OnceLock::new(),
             template,
         })

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Kind, Plan, Rule, RuleId, template};
+use super::{Gate, Heads, Kind, Plan, Rule, RuleId, template};
 use crate::files::{self, FileError};
-use crate::ir::{Op, Ty};
+use crate::ir::{Const, Op, Ty};
 use crate::sexp::{self, TextError};
 
 macro_rules! embed {
@@ -20,8 +20,8 @@ macro_rules! embed {
 /// so `saturate` comes before the clamps of `minmax`.
 pub(super) const BUILTIN: &[(&str, &str)] = embed! {
     "algebra" "algebra-selects" "bitfields" "casts" "comparisons" "discovered" "division" "floats"
-    "integers" "logic" "masks" "saturate" "minmax" "mined" "packing" "rounding" "selects" "shifts"
-    "widths"
+    "float-comparisons" "integers" "joined-tests" "logic" "masks" "saturate" "minmax" "mined"
+    "packing" "powers" "rounding" "selects" "constant-arms" "shifts" "unused-bits" "widths"
 };
 
 /// Rules could not be loaded.
@@ -54,7 +54,31 @@ pub struct RuleSet {
 
 /// For each operation and type, the plans with that root, made when first needed.
 #[derive(Clone, Debug)]
-struct Plans(Arc<[[OnceLock<Vec<Plan>>; Ty::ALL.len()]]>);
+struct Plans(Arc<[[OnceLock<Rooted>; Ty::ALL.len()]]>);
+
+/// The plans that have one root.
+#[derive(Debug)]
+pub struct Rooted {
+    pub(super) plans: Vec<Plan>,
+    gates: Vec<Gate>,
+    /// The greatest depth among them.
+    pub depth: u8,
+}
+
+impl Rooted {
+    /// Those that may match a member whose operands have these heads and constants.
+    pub fn admitted<'a>(
+        &'a self,
+        heads: Heads,
+        constants: &[Const],
+    ) -> impl Iterator<Item = &'a Plan> {
+        self.gates
+            .iter()
+            .zip(&self.plans)
+            .filter(move |it| it.0.admits(heads, constants))
+            .map(|it| it.1)
+    }
+}
 
 impl Default for Plans {
     fn default() -> Self {
@@ -124,13 +148,14 @@ impl RuleSet {
     }
 
     /// The plans whose root is `op`, at this [`Rule::dispatch_type`].
-    pub(crate) fn plans(&self, op: Op, ty: Ty) -> &[Plan] {
+    pub(crate) fn plans(&self, op: Op, ty: Ty) -> &Rooted {
         self.plans.0[op as usize][ty as usize].get_or_init(|| {
             let rooted = self.iter().filter(|(_, rule)| rule.root == op);
-            let plans = rooted.flat_map(|(id, rule)| {
+            let plans = Vec::from_iter(rooted.flat_map(|(id, rule)| {
                 rule.instances_for(Some(ty)).into_iter().filter_map(move |each| Plan::new(id, each))
-            });
-            plans.collect()
+            }));
+            let depth = plans.iter().map(|plan| plan.depth).max().unwrap_or(0);
+            Rooted { gates: plans.iter().map(Plan::gate).collect(), plans, depth }
         })
     }
 
@@ -147,10 +172,11 @@ impl RuleSet {
     /// The rules over the reals that are not built in.
     pub(crate) fn foreign_real_rules(&self) -> impl Iterator<Item = &Rule> {
         let builtin = Self::builtin();
+        let rules = if Arc::ptr_eq(&self.rules, &builtin.rules) { &[][..] } else { &self.rules };
         let is_foreign = move |rule: &&Arc<Rule>| {
             rule.kind == Kind::Real && !builtin.rules.iter().any(|own| Arc::ptr_eq(own, rule))
         };
-        self.rules.iter().filter(is_foreign).map(|rule| &**rule)
+        rules.iter().filter(is_foreign).map(|rule| &**rule)
     }
 
     pub(crate) fn rule(&self, id: RuleId) -> &Rule {

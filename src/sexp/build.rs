@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use symbolic_expressions::Sexp;
+use symbolic_expressions::{Sexp, parser};
+
+/// The deepest nesting of parentheses. Longer chains are written with `let`.
+pub const MAX_DEPTH: usize = 200;
 
 /// An S-expression without positions.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +14,28 @@ pub struct Datum(Sexp);
 impl Datum {
     pub fn of(item: impl Item) -> Self {
         item.into_datum()
+    }
+
+    /// Reads the items of `text` as one list, with the parser that egg uses.
+    /// `None` unless the parentheses pair up, within the limit on nesting.
+    pub fn parse(text: &str) -> Option<Self> {
+        let step = |depth: usize, character| match character {
+            '(' => Some(depth + 1).filter(|&depth| depth <= MAX_DEPTH),
+            ')' => depth.checked_sub(1),
+            _ => Some(depth),
+        };
+        (text.chars().try_fold(0, step)? == 0).then_some(())?;
+        let words = Vec::from_iter(text.split_whitespace()).join(" ");
+        parser::parse_str(&format!("({words})")).ok().map(Self)
+    }
+
+    pub fn atom(&self) -> Option<&str> {
+        self.0.string().ok().map(String::as_str)
+    }
+
+    /// Those of a list, and none for an atom.
+    pub fn items(&self) -> Vec<Self> {
+        self.0.list().into_iter().flatten().cloned().map(Self).collect()
     }
 
     /// On one line. `Sexp` itself would put a name such as `%12` in quotes, which no reader takes.

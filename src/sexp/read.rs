@@ -4,10 +4,7 @@
 
 use compact_str::CompactString;
 
-use super::Datum;
-
-/// The deepest nesting of parentheses. Longer chains are written with `let`.
-pub const MAX_DEPTH: usize = 200;
+use super::build::{Datum, MAX_DEPTH};
 
 /// A place in a text, counted from one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

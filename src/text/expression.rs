@@ -141,7 +141,7 @@ pub fn is_keyword(sexp: &Sexp) -> bool {
     sexp.atom().is_some_and(|text| text.starts_with(':'))
 }
 
-fn is_literal(text: &str) -> bool {
+pub fn is_literal(text: &str) -> bool {
     let word = text.split(':').next().unwrap_or(text);
     word.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
         || matches!(word, "true" | "false" | "inf" | "nan")

@@ -2,6 +2,7 @@
 
 mod expression;
 mod leaf;
+mod lifted;
 mod place;
 mod print;
 mod read;
@@ -10,6 +11,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use lifted::print_lifted;
 pub use print::print;
 pub use read::parse;
 
@@ -29,6 +31,8 @@ pub struct Names {
     pub values: Vec<(String, Value)>,
     pub outputs: BTreeMap<UseId, String>,
     pub blocks: Vec<String>,
+    /// What starts each invented name, where several functions share a text.
+    pub prefix: String,
 }
 
 impl Shader {

@@ -125,7 +125,7 @@ impl<'a> Printer<'a> {
 
     fn write_block(&mut self, block: BlockId, mut items: Vec<(u32, Item)>) {
         let shape = &self.function.blocks[block.index()];
-        if self.cfg.order.len() > 1 {
+        if self.cfg.order.len() > 1 || !self.given.prefix.is_empty() {
             self.text += if block.index() == 0 { "" } else { "\n" };
             self.write(datum!("block" {self.block_name(block)}));
         }
@@ -137,7 +137,7 @@ impl<'a> Printer<'a> {
                 Item::Operation(value) => self.write_needed_for(value),
                 Item::Output(id) => {
                     let given = self.given.outputs.get(&id).cloned();
-                    let name = given.unwrap_or_else(|| format!("out{}", id.0));
+                    let name = given.unwrap_or_else(|| format!("{}out{}", self.given.prefix, id.0));
                     let value = self.used(id);
                     self.write(datum!("output" name value));
                     shows_effect = true;
@@ -239,7 +239,7 @@ impl<'a> Printer<'a> {
     fn name(&mut self, value: Value) -> String {
         let invent = || loop {
             self.invented += 1;
-            let name = format!("v{}", self.invented);
+            let name = format!("{}v{}", self.given.prefix, self.invented);
             if !self.taken.contains(name.as_str()) {
                 break name;
             }
@@ -249,6 +249,6 @@ impl<'a> Printer<'a> {
 
     fn block_name(&self, block: BlockId) -> String {
         let given = self.given.blocks.get(block.index()).cloned();
-        given.unwrap_or_else(|| format!("block.{}", block.0))
+        given.unwrap_or_else(|| format!("{}block.{}", self.given.prefix, block.0))
     }
 }

@@ -69,14 +69,14 @@ fn find_redundant_phis(function: &Function, cfg: &Cfg, phis: &[Value], stand_ins
     phis.iter().for_each(|&phi| stand_ins[phi.index()] = guesses[phi.index()].unwrap_or(phi));
 }
 
-/// Like [`Function::rewrite`], but a stand-in may be younger than its leaf and need rebuilding too.
+/// Like [`Function::rewrite`], but a stand-in may be younger than its value and need rebuilding too.
 pub(super) fn substitute(function: &mut Function, live: &[bool], pairs: &[(Value, Value)]) -> bool {
     if pairs.is_empty() {
         return false;
     }
     let mut rebuilt: Vec<Value> = function.values().collect();
     let (mut stand_ins, mut seen) = (rebuilt.clone(), vec![false; rebuilt.len()]);
-    pairs.iter().for_each(|&(leaf, stand_in)| stand_ins[leaf.index()] = stand_in);
+    pairs.iter().for_each(|&(value, stand_in)| stand_ins[value.index()] = stand_in);
     // What is newer than `live` may be the input of a new phi.
     let roots = function.values().filter(|value| live.get(value.index()) != Some(&false));
     let mut stack: Vec<(Value, bool)> = roots.map(|value| (value, false)).collect();
@@ -85,11 +85,11 @@ pub(super) fn substitute(function: &mut Function, live: &[bool], pairs: &[(Value
         let stand_in = stand_ins[value.index()];
         if is_ready {
             rebuilt[value.index()] = match function.as_node(value) {
-                Some(node) => {
+                Some(node) if stand_in == value => {
                     let args = node.args.iter().map(|arg| rebuilt[arg.index()]).collect();
                     function.add(Node { args, ..*node })
                 }
-                None => rebuilt[stand_in.index()],
+                _ => rebuilt[stand_in.index()],
             };
         } else if !std::mem::replace(&mut seen[value.index()], true) {
             stack.push((value, true));

@@ -26,7 +26,7 @@ pub fn decide(function: &mut Function, analyzer: &mut Analyzer, rules: &RuleSet)
         }
         let args: SmallVec<[Facts; 4]> =
             function.args(old).iter().map(|&arg| analysis.operand(old, arg)).collect();
-        if let Some(index) = rules.equal_operand(node, &args) {
+        if let Some((_, index)) = rules.equal_operand(node, &args) {
             return Some(node.args[index]);
         }
         let is_natural = |arg: &Facts| arg.int().is_some_and(|int| int.smin >= 0);

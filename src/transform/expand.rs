@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{Const, Def, Flags, Function, Node, Op, Ty, Value};
 
 /// The operations that were spelled out.
+#[derive(Default)]
 pub struct Expansions(Vec<Node>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +46,7 @@ pub fn expand(function: &mut Function, purpose: Purpose) -> Expansions {
     Expansions(expanded)
 }
 
-pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
+pub fn contract(function: &mut Function, Expansions(expanded): Expansions) -> bool {
     let live = function.live_values(&function.cfg());
     let is_live = |function: &Function, value: Value| {
         function.as_const(value).is_some() || live.get(value.index()) == Some(&true)
@@ -77,7 +78,7 @@ pub fn contract(function: &mut Function, Expansions(expanded): Expansions) {
         let new = function.add(new);
         rebuilt.insert(old, new);
         Some(new)
-    });
+    })
 }
 
 fn has_exact_ends(function: &Function, mix: &Node) -> bool {

@@ -23,7 +23,7 @@ pub use arctangent::{ARCTANGENT_LENGTH, expand_arctangents};
 pub use bitfields::lower_bitfield_extracts;
 pub use branches::fold_branches;
 pub use decide::decide;
-pub use expand::{Purpose, contract, expand, spell_out};
+pub use expand::{Expansions, Purpose, contract, expand, spell_out};
 pub use flag_phis::lift_flags_through_phis;
 pub use flatten::flatten_branches;
 pub use like_arms::sink_like_arms;

@@ -1,10 +1,16 @@
-//! WGSL in. It goes on as SPIR-V, and only compiling it needs the `wgsl` feature.
+//! WGSL in and out. In between it is SPIR-V. Only the options do without the `wgsl` feature.
 
 #[cfg(feature = "wgsl")]
 mod compile;
+#[cfg(feature = "wgsl")]
+mod interface;
+#[cfg(feature = "wgsl")]
+mod portable;
 
 #[cfg(feature = "wgsl")]
 pub use compile::{WgslError, compile};
+#[cfg(feature = "wgsl")]
+pub use portable::Portable;
 
 /// The generator word of a module compiled here from WGSL: naga's registered number, and a version
 /// of our own. It tells an earlier run's output from a file that must not be replaced.

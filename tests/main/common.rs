@@ -1,9 +1,9 @@
 //! Running satura and the SPIR-V tools in a scratch directory.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 pub const SATURA: &str = env!("CARGO_BIN_EXE_satura");
 const TARGET_ENV: &str = "vulkan1.2";
@@ -124,6 +124,16 @@ impl Scratch {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());
         command
+    }
+
+    /// A shell line, which finds satura and the commands in `tests/` by name.
+    pub fn shell(&self, line: &str) -> Command {
+        let own = [Path::new(SATURA).with_file_name(""), repository("tests")];
+        let inherited = env::var_os("PATH").unwrap();
+        let path = env::join_paths(own.into_iter().chain(env::split_paths(&inherited))).unwrap();
+        let mut shell = self.command("sh");
+        shell.env("PATH", path).env("XDG_CACHE_HOME", self.path("cache")).args(["-ec", line]);
+        shell
     }
 
     pub fn run(&self, program: &str, arguments: &[&str]) -> Run {

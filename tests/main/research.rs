@@ -1,10 +1,10 @@
-//! `satura rules derive`, `discover`, `mine`, `ablate` and `precision`, and `satura explain`.
+//! `satura rules derive`, `discover`, `mine`, `ablate`, `precision` and `gap`.
 
-use std::{env, fs};
+use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::common::{Run, SATURA, Scratch, repository};
+use crate::common::{Run, Scratch, repository};
 use crate::verify::{json as parse, rules};
 
 /// Runs `satura rules` with arguments that hold no spaces.
@@ -16,7 +16,7 @@ fn report(scratch: &Scratch, arguments: &str) -> Value {
     parse(&run(scratch, &format!("{arguments} --json")).succeeds())
 }
 
-fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }
 
@@ -100,9 +100,11 @@ fn discover_finds_the_m_rules_with_their_guards_when_they_are_removed() {
 
 #[test]
 fn the_presets_are_nearly_complete() {
-    for (preset, least) in [("casts", 100.0), ("saturate", 95.0), ("bitfields", 95.0)] {
+    let nearly = "saturate bitfields comparisons orders joined-tests flags float-comparisons";
+    let others = [("casts", 100.0), ("constant-arms", 90.0), ("bits", 90.0)];
+    for (preset, least) in nearly.split(' ').map(|preset| (preset, 95.0)).chain(others) {
         let found = report(&Scratch::new(), &format!("discover {preset}"));
-        assert!(found["equalities"].as_u64().unwrap() > 100);
+        assert!(found["equalities"].as_u64().unwrap() > 50);
         assert!(
             found["completeness"].as_f64().unwrap() >= least,
             "{preset}: {}",
@@ -144,6 +146,8 @@ fn mine_finds_a_rule_and_the_guard_that_it_needs() {
     assert!(texts[0].ends_with("(iadd (and ?x ?y) (or ?x ?y)) (iadd ?x ?y))"), "{found}");
     assert_eq!(texts[1], "(rule imul (imul ?x ?x) ?x :if (ule ?x 1))");
     assert_eq!(found["rules"][0]["occurrences"], 2);
+    let told = run(&scratch, "mine shaders --rules none.rules").fails(0);
+    assert!(told.contains("(rule found (imul ?x:i32 ?x:i32) ?x :if (ule ?x 1)) ; saves"), "{told}");
     assert!(run(&scratch, "mine cache").fails(1).contains("no .spv or .sx file"));
 }
 
@@ -173,70 +177,68 @@ fn precision_finds_exact_and_loose_transfer_functions_but_no_unsound_one() {
 }
 
 #[test]
-fn explain_gives_names_lines_rules_and_facts() {
+fn derive_says_whether_the_whole_optimizer_reaches_the_cost() {
     let scratch = Scratch::new();
     scratch.write(
-        "field.frag",
-        "#version 450
-         layout(location = 0) flat in int word;
-         layout(location = 0) out int color;
-         void main() {
-             int low = word & 1023;
-             int row = low / 7;
-             color = row;
-         }",
+        "ideas.rules",
+        "(rule regrouped (fmul (fmul ?x 3.0) 5.0) (fmul ?x 15.0) :real)
+         (rule missed (iadd (and ?x ?y) (or ?x ?y)) (iadd ?x ?y))
+         (rule inaccurate (fsub (fadd ?x 3.0) 3.0) ?x :real)",
     );
-    for debug in ["-g", "-gV"] {
-        scratch.run("glslang", &["-V", debug, "field.frag", "-o", "field.spv"]).succeeds();
-        let found = parse(&scratch.satura(&["explain", "field.spv", "--json"]).succeeds());
-        let stages = found["stages"].as_array().unwrap();
-        let changes = stages.iter().flat_map(|stage| stage["changes"].as_array().unwrap());
-        let changes: Vec<&Value> = changes.filter(|change| change["value"] == "row").collect();
-        assert_eq!(changes[0]["after"], "(udiv low 7)");
-        for (change, cause) in changes.iter().zip(["facts", "udiv-by-"]) {
-            assert_eq!(change["line"], "field.frag:6");
-            assert!(each(&change["steps"], "rule")[0].starts_with(cause), "{change}");
-            assert!(change["steps"][0]["facts"].to_string().contains("in [0, 1023]"), "{change}");
-            assert!(change["saving"].as_f64().unwrap() > 0.0);
-        }
-        assert_eq!(changes.len(), 2);
-    }
+    let found = report(&scratch, "derive ideas.rules");
+    assert_eq!(each(&found["rules"], "derivation"), ["no"; 3]);
+    assert_eq!(each(&found["rules"], "optimizer"), ["as-cheap", "dearer", "dearer"]);
 }
 
 #[test]
-fn explain_writes_whole_e_graphs() {
+fn derive_tries_nan_for_a_constant() {
+    let scratch = Scratch::new();
+    scratch.write("set.rules", "(rule numbers (nmin (nmax ?x #a) #a) #a :if (not-nan #a))");
+    scratch.write("goal.rules", "(rule all (nmin (nmax ?x:f32 #a) #a) #a)");
+    let found = report(&scratch, "derive goal.rules --rules set.rules");
+    assert!(found["rules"][0]["gap"].as_str().unwrap().ends_with("to nan"), "{found}");
+}
+
+#[test]
+fn gap_finds_what_extraction_misses_and_no_cycle() {
     let scratch = Scratch::new();
     scratch.write(
-        "field.sx",
-        "(input a i32) (let b (and (lshr a 4) 15)) (output b b) (output c (not a))",
+        "set.rules",
+        "(rule far (udiv:i32 ?x ?y) (not (ineg (not (ineg (bitcount (iadd ?x ?y)))))))
+         (rule there (bitcount:i32 ?x) (bitreverse (bitreverse (bitcount ?x))))",
     );
-    let explain = |more: &[&str]| scratch.satura(&[&["explain", "field.sx"], more].concat());
-    explain(&["--dot", "b.dot", "--egraph-json", "b.json", "--value", "b"]).succeeds();
-    let dot = String::from_utf8(scratch.read("b.dot")).unwrap();
-    assert!(
-        dot.contains("[label=\"ubfe\" style=filled") && dot.contains("[label=\"lshr\"]"),
-        "{dot}"
-    );
-    assert!(!dot.contains("not"));
-    let graph: Value = serde_json::from_slice(&scratch.read("b.json")).unwrap();
-    let nodes = graph["nodes"].as_object().unwrap();
-    let children = nodes.values().flat_map(|node| node["children"].as_array().unwrap());
-    assert!(children.map(|child| child.as_str().unwrap()).all(|child| nodes.contains_key(child)));
-    assert_eq!(
-        nodes.values().filter(|node| node["eclass"] == graph["root_eclasses"][0]).count(),
-        2
-    );
-    assert!(explain(&["--dot", "b.dot", "--value", "z"]).fails(1).contains("a value `z`"));
+    scratch.write("a.sx", "(input a i32) (input b i32) (output c (udiv a b))");
+    let graph = &report(&scratch, "gap a.sx --rules set.rules")["graphs"][0];
+    assert_eq!((&graph["extracted"], &graph["optimum"]), (&json!(6.0), &json!(6.0)));
+
+    // The cheap way lies deeper than the search looks.
+    let chain = |end: &str| format!("(not (bitreverse (not (bitreverse {end}))))");
+    let (dear, cheap) = (chain("(srem ?x ?y)"), "(xor ?x ?y)");
+    let rules =
+        format!("(rule one (udiv:i32 ?x ?y) {dear}) (rule two (srem:i32 ?x ?y) {cheap} :one-way)");
+    scratch.write("set.rules", rules);
+    let graph = &report(&scratch, "gap a.sx --rules set.rules")["graphs"][0];
+    assert_eq!((&graph["extracted"], &graph["optimum"]), (&json!(17.0), &json!(5.0)));
+}
+
+#[test]
+fn gap_prices_fusion_and_modifiers_as_the_optimizer_does() {
+    let scratch = Scratch::new();
+    let inputs = "(input x f32) (input y f32) (input z f32) (let p (fmul x y))";
+    for (outputs, cost) in [
+        ("(output a (fsat (fadd p (fabs z))))", 1.0),
+        ("(output a (fadd p z)) (output b (fsub p x))", 2.0),
+        ("(output a (fadd p z)) (output b p)", 2.0),
+        ("(output a (fadd p (fmul z z)))", 2.0),
+    ] {
+        scratch.write("a.sx", format!("{inputs} {outputs}"));
+        assert_eq!(report(&scratch, "gap a.sx")["graphs"][0]["optimum"], cost, "{outputs}");
+    }
 }
 
 /// Runs each `$` line of the console blocks of a page. The lines after it must start lines of the output.
 fn run_page(page: &str) {
     let scratch = Scratch::new();
-    let program = std::path::Path::new(SATURA);
-    let inherited = env::var_os("PATH").unwrap();
-    let path =
-        [program.parent().unwrap().to_owned()].into_iter().chain(env::split_paths(&inherited));
-    let path = env::join_paths(path).unwrap();
     let text = fs::read_to_string(repository(page)).unwrap();
     let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
     let steps: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
@@ -245,9 +247,7 @@ fn run_page(page: &str) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
         let command =
             command.replace(" corpus/", &format!(" '{}'/", repository("corpus").display()));
-        let mut shell = scratch.command("sh");
-        shell.env("PATH", &path).env("XDG_CACHE_HOME", scratch.path("cache"));
-        let run = Run::of(shell.args(["-c", &command]));
+        let run = Run::of(&mut scratch.shell(&command));
         let mut lines = run.stdout.lines();
         for start in shown.lines().map(|line| line.trim_end_matches("...")) {
             assert!(lines.any(|line| line.starts_with(start)), "no `{start}` in {run:#?}");

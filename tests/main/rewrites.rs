@@ -57,3 +57,32 @@ fn t28_t32_what_a_nan_would_change_stays() {
         assert!(!["1.0", "(nsat x)", "(fsat x)"].contains(&&*optimized(expression)));
     }
 }
+
+#[test]
+fn shifts_that_clear_low_bits_are_a_mask_except_in_an_address() {
+    assert_eq!(optimized("(shl (lshr w 5) 5)"), "(and w -32)");
+    let scratch = Scratch::new();
+    let source = "#version 460
+        layout(binding = 0) buffer B { uint words[]; };
+        void main() { words[((words[0] >> 5) << 5) + 1] = (words[1] >> 6) << 6; }";
+    scratch.satura(&["opt", &scratch.compile("a.comp", source), "-o", "a.spv"]).succeeds();
+    let listing = scratch.disassemble("a.spv");
+    assert_eq!(["OpShiftLeft", "OpBitwiseAnd"].map(|op| listing.matches(op).count()), [1, 1]);
+}
+
+#[test]
+fn idioms_become_their_instruction() {
+    for (idiom, expected) in [
+        ("(select (ine w 0) (findlsb w) -1)", "(findlsb w)"),
+        ("(iadd w (not w))", "-1"),
+        ("(or (and w (not (sext:i32 b))) (and (not w) (sext:i32 b)))", "(xor w (sext:i32 b))"),
+        ("(ult (umin w 40) 7)", "(ult w 7)"),
+        ("(flt (floor x) 2.5)", "(flt x 3.0)"),
+        (
+            "(fmul (select (flt x 0.0) 1.0 0.0) (select (ult w 9) 1.0 0.0))",
+            "(select (and (flt x 0.0) (ult w 9)) 1.0 0.0)",
+        ),
+    ] {
+        assert_eq!(optimized(idiom), expected);
+    }
+}

@@ -119,9 +119,8 @@ fn no_file_is_replaced_by_one_of_another_kind() {
     let before = scratch.tree("in");
     assert!(scratch.satura(&["opt", "in", "-o", "in"]).fails(2).contains("would both be written"));
     for (input, output, message) in [
-        ("in/a.spv", "in/b.sx", "the result is SPIR-V, and this name is for .sx text"),
         ("in/a.spv", "in/new.WGSL", "this name is for WGSL"),
-        ("in/a.wgsl", "in/a.wgsl", "this name is for WGSL"),
+        ("in/a.wgsl", "in/a.wgsl", "would replace its WGSL source"),
         ("in/a.spv", "in/link.bin", "this name is for WGSL"),
         ("in/b.sx", "in/a.spv", "the result is .sx text, and this name is for SPIR-V"),
         ("in/source", "in", "would replace its WGSL source"),

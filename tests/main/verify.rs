@@ -38,14 +38,14 @@ fn number(value: &Value) -> f64 {
 }
 
 #[test]
-fn every_built_in_rule_passes_and_nine_in_ten_are_proved() {
+fn every_built_in_rule_passes_and_97_percent_are_proved() {
     let run = rules(&Scratch::new(), &["verify"]);
     let summary = run.succeeds();
     let count = |word: &str| -> usize {
         let line = summary.lines().find_map(|line| line.trim().split_once(word));
         line.unwrap().0.parse().unwrap()
     };
-    assert!(count(" proved: ") * 10 >= count(" rules") * 9, "{summary}");
+    assert!(count(" proved: ") * 100 >= count(" rules") * 97, "{summary}");
 }
 
 #[test]
@@ -132,4 +132,25 @@ fn mistakes_are_explained() {
     assert!(verify(&["flop"]).fails(2).contains("no rule or family is named `flop`"));
     scratch.write("mine/ideas.rules", "(rule flip (not ?x) ?y)");
     assert!(verify(&[]).fails(2).contains("line 1, column 21"));
+}
+
+#[test]
+fn rounding_refutes_nothing_over_the_reals() {
+    let scratch = with_rules(
+        "(rule back (ftos:i32 (stof:f32 ?a:i32)) ?a :real)
+         (rule round-about (ftos:i32 (fmul (stof:f32 ?a:i32) 1.0)) ?a :real)
+         (rule half (ftos:i32 (fmul (stof:f32 ?a:i32) 0.5)) ?a :real)
+         (rule other-sign (ftos:i64 (utof:f32 ?a:i32)) (sext ?a) :real)",
+    );
+    let report = json(&rules(&scratch, &["verify", "--rules", "mine", "--json"]).stdout);
+    let status = |index: usize| report["rules"][index]["status"].as_str().unwrap();
+    assert_eq!([0, 2, 3].map(status), ["proved", "refuted", "refuted"]);
+    assert_ne!(status(1), "refuted");
+}
+
+#[test]
+fn a_rule_may_change_only_the_bits_that_are_not_used() {
+    let rule = "(or ?x:i32 #c) ?x :if (used-bits #u)";
+    let found = refutation(rule, "(disjoint #u #c)");
+    assert_ne!(number(&found["values"]["#u"]), 0.0);
 }

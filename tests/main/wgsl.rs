@@ -38,6 +38,9 @@ fn wgsl_becomes_valid_spirv_that_computes_the_same() {
     assert_eq!(scratch.disassemble("out/draw.spv").matches("OpEntryPoint").count(), 2);
     assert_eq!(run_compute(&scratch.read("out/sum.spv"), &[0x123456], 1), [0x34 + 7]);
 
+    comes_back_as_wgsl(&scratch, "in/sum.wgsl", &["--override", "offset=7"]);
+    comes_back_as_wgsl(&scratch, "in/draw.wgsl", &[]);
+
     scratch.write("unnamed", GRAPHICS);
     scratch.satura(&["opt", "unnamed", "-o", "draw.spv"]).succeeds();
     assert_eq!(scratch.read("draw.spv"), scratch.read("out/draw.spv"));
@@ -61,6 +64,7 @@ fn buffers_and_workgroup_memory_may_share_a_type() {
     scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).succeeds();
     scratch.validate("a.spv");
     assert_eq!(run_compute(&scratch.read("a.spv"), &[1, 2, 3, 4, 5, 6], 6), [4, 5, 16, 1, 2, 3]);
+    comes_back_as_wgsl(&scratch, "a.wgsl", &[]);
 }
 
 #[test]
@@ -70,6 +74,7 @@ fn a_long_chain_of_operators_does_not_overflow_the_stack() {
     scratch.write("a.wgsl", format!("{head} {{ return x{}; }}", " ^ x".repeat(8000)));
     scratch.satura(&["opt", "a.wgsl", "-o", "a.spv"]).succeeds();
     scratch.validate("a.spv");
+    comes_back_as_wgsl(&scratch, "a.wgsl", &[]);
 }
 
 #[test]
@@ -99,6 +104,13 @@ fn input(name: &str) -> String {
     std::fs::read_to_string(repository("tests/inputs/wgsl").join(name)).unwrap()
 }
 
+/// Optimizes a file into WGSL, which must compile and check the same.
+#[track_caller]
+fn comes_back_as_wgsl(scratch: &Scratch, name: &str, options: &[&str]) {
+    scratch.satura(&[&["opt", name, "-o", "back.wgsl"], options].concat()).succeeds();
+    scratch.satura(&[&["check", name, "back.wgsl", "--runs", "50"], options].concat()).succeeds();
+}
+
 /// Optimizes `source` into a valid `a.spv`.
 #[track_caller]
 fn optimized(source: &str, options: &[&str]) -> Scratch {
@@ -106,6 +118,7 @@ fn optimized(source: &str, options: &[&str]) -> Scratch {
     scratch.write("a.wgsl", source);
     assert_eq!(scratch.satura(&[&["opt", "a.wgsl", "-o", "a.spv"], options].concat()).fails(0), "");
     scratch.validate("a.spv");
+    comes_back_as_wgsl(&scratch, "a.wgsl", options);
     scratch
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::optimize::Report;
+
 /// What the shaders were optimized with.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -101,5 +103,31 @@ impl Shader {
     /// Its error, or its notes.
     pub fn remarks(&self) -> impl Iterator<Item = &str> {
         self.error.iter().chain(&self.figures.notes).map(String::as_str)
+    }
+}
+
+impl From<Report> for Figures {
+    fn from(report: Report) -> Self {
+        Self {
+            cost_before: report.cost_before,
+            cost_after: report.cost_after,
+            arithmetic: report.arithmetic,
+            lifted: report.lifted,
+            budget_stops: report.budget_stops,
+            contradictions: report.contradictions,
+            opaque: report.opaque,
+            rules: report.rules,
+            assumptions: report.assumptions.into_iter().collect(),
+            notes: report.notes,
+            ..Self::default()
+        }
+    }
+}
+
+impl Figures {
+    /// For a shader whose result is not used, and the reason.
+    pub fn unchanged(mut self, note: String) -> Self {
+        self.notes.push(note);
+        Self { cost_after: self.cost_before, rules: Default::default(), ..self }
     }
 }

@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use super::shared::{RuleArguments, RunArguments, load, select};
+use crate::batch::Pool;
 use crate::cli::failure::Outcome;
+use crate::cli::settings;
 use crate::cli::terminal::{columns, counted};
-use crate::research::derive::{Answer, Answers, Derivation, derive_all, redundant};
+use crate::optimize::{Optimizer, Options};
+use crate::research::derive::{Answer, Answers, Derivation, Reach, derive_all, redundant};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +29,12 @@ pub struct Arguments {
     /// Ask only about these rules or families
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
+    /// The costs that the optimizer's result is compared in
+    #[arg(long, value_name = "NAME|FILE", default_value = "rdna2")]
+    target: PathBuf,
+    /// Which float rewrites the optimizer may use
+    #[arg(long, value_name = "MODE", default_value = "module")]
+    float: settings::Float,
     #[command(flatten)]
     rules: RuleArguments,
     #[command(flatten)]
@@ -35,17 +44,28 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let (rules, file) = (arguments.rules.load()?, load(arguments.file.as_deref())?);
     let goals = select(file.as_ref().unwrap_or(&rules), &arguments.only)?;
-    let ask = if arguments.redundant { redundant } else { derive_all };
-    arguments.run.answer(|pool| ask(&rules, &goals, pool), table)?;
+    let (target, float) = (settings::target(&arguments.target)?, arguments.float.into());
+    let optimizer =
+        Optimizer::new(Options { target, float, rules: rules.clone(), ..Options::default() });
+    let ask = |pool: &Pool| match arguments.redundant {
+        true => redundant(&rules, &goals, pool),
+        false => derive_all(&optimizer, &goals, pool),
+    };
+    arguments.run.answer(ask, table)?;
     Ok(true)
 }
 
 fn table(Answers { asked, derived, rules }: &Answers) -> String {
-    let table = columns(["rule", "derived", ""], rules.iter().map(row));
-    format!("{table}{derived} of {} derived\n", counted(*asked as u64, "rule"))
+    let table = columns(["rule", "derived", "optimizer", ""], rules.iter().map(row));
+    let reached = rules.iter().filter(|it| it.optimizer == Some(Reach::AsCheap)).count();
+    let reached = match rules.iter().any(|answer| answer.optimizer.is_some()) {
+        true => format!("; the optimizer reaches the cost of {reached}"),
+        false => String::new(),
+    };
+    format!("{table}{derived} of {} derived{reached}\n", counted(*asked as u64, "rule"))
 }
 
-fn row(answer: &Answer) -> [String; 3] {
+fn row(answer: &Answer) -> [String; 4] {
     let using = match answer.using.is_empty() {
         true => "by facts and folding alone".to_owned(),
         false => format!("using {}", answer.using.join(", ")),
@@ -56,5 +76,10 @@ fn row(answer: &Answer) -> [String; 3] {
         Derivation::Untried => ("unknown", "no values were found that satisfy its guards".into()),
         Derivation::No => ("no", answer.gap.clone().unwrap_or_default()),
     };
-    [answer.name.clone(), verdict.to_owned(), detail]
+    let reach = answer.optimizer.map_or("-", |reach| match reach {
+        Reach::AsCheap => "as cheap",
+        Reach::Unknown => "unknown",
+        Reach::Dearer => "dearer",
+    });
+    [answer.name.clone(), verdict.to_owned(), reach.to_owned(), detail]
 }

@@ -3,10 +3,13 @@
 mod ablate;
 mod derive;
 mod discover;
+mod gap;
 mod list;
 mod mine;
+mod notation;
 mod precision;
 mod shared;
+mod space;
 mod verify;
 
 use super::failure::Outcome;
@@ -27,6 +30,9 @@ enum Command {
     Mine(mine::Arguments),
     Ablate(ablate::Arguments),
     Precision(precision::Arguments),
+    Gap(gap::Arguments),
+    Import(notation::Import),
+    Export(notation::Export),
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -38,5 +44,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         Command::Mine(arguments) => mine::run(arguments),
         Command::Ablate(arguments) => ablate::run(arguments),
         Command::Precision(arguments) => precision::run(arguments),
+        Command::Gap(arguments) => gap::run(arguments),
+        Command::Import(arguments) => notation::import(arguments),
+        Command::Export(arguments) => notation::export(arguments),
     }
 }

@@ -200,7 +200,10 @@ impl Formula {
         use Op::*;
         match self[term].kind {
             Kind::Op(IMul) => self[term].args.iter().all(|&arg| self.as_const(arg).is_none()),
-            Kind::Op(UMulHi | SMulHi | UDiv | SDiv | URem | SRem | SMod) => true,
+            Kind::Op(UDiv | URem) => {
+                !self.as_const(self[term].args[1]).is_some_and(|by| by.bits.is_power_of_two())
+            }
+            Kind::Op(UMulHi | SMulHi | SDiv | SRem | SMod) => true,
             Kind::Op(FMul | FDiv | FRcp | FMod | FRem | Fma | Sqrt | Ldexp) => true,
             Kind::Op(UnpackUnorm8 | UnpackSnorm8 | UnpackUnorm16 | UnpackSnorm16) => true,
             _ => false,

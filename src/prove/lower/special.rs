@@ -1,5 +1,6 @@
 //! The definitions that take the place of the exact ones under some [`Numbers`](super::Numbers).
 
+use std::cmp::Ordering;
 use std::f64::consts::{LN_2, LOG2_E};
 
 use super::{Lowering, term};
@@ -57,10 +58,27 @@ impl Lowering<'_> {
                 term!(self, FMul(a, Exp2(exponent)))
             }
             UToF | SToF => return self.convert_exact_arithmetic(op, ty, a),
+            FToU | FToS => return self.convert_back(ty, a),
             Tan => term!(self, FDiv(Sin(a), Cos(a))),
             Ceil => term!(self, FNeg(Floor(FNeg(a)))),
             FTrunc => term!(self, Select(FLt(a, zero), Ceil(a), Floor(a))),
             _ => return None,
+        })
+    }
+
+    /// The integer that `number` was made from. Wherever it fits in `ty`, resizing keeps it.
+    fn convert_back(&mut self, ty: Ty, number: Term) -> Option<Term> {
+        let node = self.formula[number].clone();
+        let extension = match node.kind {
+            Kind::Op(UToF) => ZExt,
+            Kind::Op(SToF) => SExt,
+            _ => return None,
+        };
+        let whole = node.args[0];
+        Some(match self.formula[whole].ty.width().cmp(&ty.width()) {
+            Ordering::Less => self.value(extension, ty, &[whole]),
+            Ordering::Equal => whole,
+            Ordering::Greater => self.value(Trunc, ty, &[whole]),
         })
     }
 

@@ -98,16 +98,29 @@ pub fn operation(op: Op, source: Ty, args: &[Term]) -> Option<Datum> {
         FNeg => datum!("-"[args]),
         FAbs => datum!("ite" ("<" a "0.0") ("-" a) a),
         FConvert => Datum::of(a),
-        UToF | SToF => {
-            let weigh = |bit: u32| {
-                let weight =
-                    negated_if(op == SToF && bit + 1 == source.width(), decimal(1u64 << bit));
-                datum!("ite" ("=" (("_" "extract" bit bit) a) "#b1") weight "0.0")
-            };
-            datum!("+"[(0..source.width()).map(weigh)])
-        }
+        UToF | SToF => number(a, source, op == SToF),
         _ => return None,
     })
+}
+
+/// The number that an integer's bits stand for.
+fn number(bits: Term, ty: Ty, is_signed: bool) -> Datum {
+    let weigh = |bit: u32| {
+        let weight = negated_if(is_signed && bit + 1 == ty.width(), decimal(1u64 << bit));
+        datum!("ite" ("=" (("_" "extract" bit bit) bits) "#b1") weight "0.0")
+    };
+    datum!("+"[(0..ty.width()).map(weigh)])
+}
+
+/// That `whole` is `a` rounded toward zero, if that fits in `ty`.
+fn truncation_axiom(whole: Term, a: Term, ty: Ty, is_signed: bool) -> Datum {
+    let value = number(whole, ty, is_signed);
+    let above = u128::from(ty.sign_bit()) << u32::from(!is_signed);
+    let below = if is_signed { above + 1 } else { 1 };
+    let fits = datum!("<" ("-" {decimal(below)}) a {decimal(above)});
+    let down = datum!("and" ("<=" value a) ("<" a ("+" value "1.0")));
+    let up = datum!("and" ("<=" a value) ("<" ("-" value "1.0") a));
+    datum!("=>" fits ("ite" ("<" a "0.0") up down))
 }
 
 /// Instances of true statements about the uninterpreted operations, at the arguments in `terms`.
@@ -129,6 +142,9 @@ pub fn axioms(formula: &Formula, terms: &[Term]) -> Vec<Datum> {
                 whole.push(term);
             }
             Op::UToF | Op::SToF => whole.push(term),
+            Op::FToU | Op::FToS => {
+                axioms.push(truncation_axiom(term, a, formula[term].ty, op == Op::FToS))
+            }
             Op::Exp2 => powers.push([Datum::of(true), Datum::of(a), Datum::of(term)]),
             Op::Log2 => powers.push([datum!(">" a "0.0"), Datum::of(term), Datum::of(a)]),
             Op::Sin => waves.push((Datum::of(a), term)),
@@ -154,7 +170,7 @@ fn power_axioms(mut points: Vec<[Datum; 3]>, literals: &[f64], axioms: &mut Vec<
         let above = literal * below;
         (above != 0.0 && above.abs() <= MAX_POWER && *literal != 1.0).then_some((above, below))
     };
-    let ratios: Vec<(f64, f64)> = literals.iter().filter_map(ratio).collect();
+    let ratios: Vec<(f64, f64)> = literals.iter().chain(&[-1.0]).filter_map(ratio).collect();
     let power = |factor: &Datum, count: f64| repeat_n(factor.clone(), count.max(0.0) as usize);
     let used = points.len();
     points.extend([["true", "0.0", "1.0"], ["true", "1.0", "2.0"]].map(|p| p.map(Datum::of)));
@@ -169,7 +185,7 @@ fn power_axioms(mut points: Vec<[Datum; 3]>, literals: &[f64], axioms: &mut Vec<
                 let scaled = datum!("=" ("*" {decimal(below)} a) ("*" scale b));
                 let left = datum!("*" "1.0" [power(x, below)] [power(y, -above)]);
                 let right = datum!("*" "1.0" "1.0" [power(y, above)]);
-                axioms.push(datum!("=>" ("and" if_a if_b scaled) ("=" left right)));
+                axioms.push(datum!("=>" ("and" if_a if_b) ("=" scaled ("=" left right))));
             }
             for (k, [if_c, c, z]) in points.iter().enumerate() {
                 if i <= j && i < used && j != used && k != i && k != j {

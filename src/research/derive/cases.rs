@@ -3,11 +3,11 @@
 //! The engine reads guards from facts and computes with concrete constants. So a case fixes the
 //! constants, and gives the other variables facts that imply the guards.
 
-use crate::facts::{self, Facts, Relation};
-use crate::ir::{Const, Flags, Ty, Uniformity, evaluate};
+use crate::facts::Facts;
+use crate::ir::{Const, Ty, Uniformity};
 use crate::prove::{Sampler, edge_values, powers_and_masks};
 use crate::research::tree::Tree;
-use crate::rules::{Expr, ExprId, Guard, Hint, Instance, Kind};
+use crate::rules::{Expr, ExprId, Guard, Hint, Instance, Kind, Rule};
 
 /// The choices of constants that are tried for each instance, and the most draws to find them.
 const CASES: usize = 8;
@@ -18,6 +18,13 @@ pub struct Case<'a> {
     pub sides: [Tree; 2],
     /// By variable.
     pub facts: Vec<Facts>,
+}
+
+/// The instances of `goal` that the optimizer could apply.
+pub fn instances(goal: &Rule) -> impl Iterator<Item = Instance> {
+    let is_narrow = |instance: &Instance| instance.ids().any(|id| instance.ty(id) == Ty::F16);
+    let takes_narrow = goal.kind != Kind::Real || goal.any_precision;
+    goal.instances().into_iter().filter(move |instance| takes_narrow || !is_narrow(instance))
 }
 
 pub fn cases(instance: &Instance, kind: Kind) -> Vec<Case<'_>> {
@@ -33,21 +40,35 @@ pub fn cases(instance: &Instance, kind: Kind) -> Vec<Case<'_>> {
             values.clone_from(latest);
             sampler.mutate(&mut values);
         }
-        let results = instance.evaluate(&values);
-        let applies = instance.guards_hold(&results) && results[instance.left.index()].is_some();
-        if !applies || values.iter().any(|value| value.is_nan()) {
-            continue;
-        }
-        let sides = [instance.left, instance.right].map(|side| tree(instance, side, &results));
-        if found.iter().all(|case| case.sides != sides) {
-            found.push(Case { instance, sides, facts: widest_facts(instance, &values) });
+        if !values.iter().any(|value| value.is_nan()) && add_case(instance, &values, &mut found) {
+            latest = Some(values);
         }
         if found.len() == wanted {
             break;
         }
-        latest = Some(values);
+    }
+    // The reals have no NaN.
+    let is_float_constant =
+        |&at: &usize| types[at].is_float() && instance.variables[at].is_constant();
+    for at in (0..types.len()).filter(is_float_constant).filter(|_| kind != Kind::Real) {
+        let Some(mut values) = latest.clone() else { break };
+        values[at] = Const::float(types[at], f64::NAN);
+        add_case(instance, &values, &mut found);
     }
     found
+}
+
+/// Says whether the rule applies at `values`.
+fn add_case<'a>(instance: &'a Instance, values: &[Const], found: &mut Vec<Case<'a>>) -> bool {
+    let results = instance.evaluate(values);
+    if !instance.guards_hold(&results) || results[instance.left.index()].is_none() {
+        return false;
+    }
+    let sides = [instance.left, instance.right].map(|side| tree(instance, side, &results));
+    if found.iter().all(|case| case.sides != sides) {
+        found.push(Case { instance, sides, facts: widest_facts(instance, values) });
+    }
+    true
 }
 
 /// An expression, with its constants computed from `results`.
@@ -112,30 +133,11 @@ fn trials(instance: &Instance, values: &[Const]) -> Vec<Const> {
 }
 
 fn implies_guards(instance: &Instance, variables: &[Facts]) -> bool {
-    let mut known: Vec<Option<Facts>> = Vec::new();
-    for id in instance.ids() {
-        let deduce = |op, args: &[ExprId]| {
-            let relation = Relation::by_identity(args);
-            let args: Vec<Facts> =
-                args.iter().map(|arg| known[arg.index()]).collect::<Option<_>>()?;
-            let constants: Option<Vec<Const>> = args.iter().map(Facts::as_const).collect();
-            if let Some(constants) = constants {
-                return evaluate(op, instance.ty(id), &constants).map(Facts::of_const);
-            }
-            let is_defined = !op.is_partial() || facts::is_defined_for(op, instance.ty(id), &args);
-            is_defined.then(|| facts::transfer(op, instance.ty(id), Flags::NONE, &args, relation))
-        };
-        known.push(match &instance[id] {
-            Expr::Variable(index) => Some(variables[*index]),
-            Expr::Const(value) => Some(Facts::of_const(*value)),
-            Expr::Op(op, args) => deduce(*op, args),
-        });
-    }
-    instance.guards.iter().all(|&guard| {
-        let operands = guard.operands();
-        let ends = known[operands[0].index()].zip(known[operands[operands.len() - 1].index()]);
-        matches!(guard, Guard::Hint(..)) || ends.is_some_and(|(a, b)| guard.is_implied(&a, &b))
-    })
+    let known = instance.deduce(variables);
+    instance
+        .guards
+        .iter()
+        .all(|guard| matches!(guard, Guard::Hint(..)) || guard.follows_from(&known))
 }
 
 impl std::fmt::Display for Case<'_> {

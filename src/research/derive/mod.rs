@@ -1,6 +1,7 @@
 //! Whether a rule follows from a set of others.
 
 mod cases;
+mod reach;
 
 use serde::Serialize;
 
@@ -9,8 +10,10 @@ use crate::batch::Pool;
 use crate::egraph::{self, Budget, ClassId, Round, Saturated, Term};
 use crate::facts;
 use crate::ir::{BlockId, Def, Function, Point, Ty, Value};
+use crate::optimize::Optimizer;
 use crate::rules::{Kind, Rule, RuleSet};
-use cases::{Case, cases};
+use cases::{Case, cases, instances};
+pub use reach::Reach;
 
 /// Weakest last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -39,6 +42,8 @@ pub struct Answer {
     pub using: Vec<String>,
     /// A case that is not derived.
     pub gap: Option<String>,
+    /// What the whole optimizer makes of the left side, if that was asked.
+    pub optimizer: Option<Reach>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,9 +53,12 @@ pub struct Answers {
     pub rules: Vec<Answer>,
 }
 
-/// Whether `rules` derive each of `goals`.
-pub fn derive_all(rules: &RuleSet, goals: &[&Rule], pool: &Pool) -> Result<Answers, Error> {
-    let answers = map(pool, goals, |goal| Ok(derive(rules, goal)))?;
+/// Whether the rules of `optimizer` derive each of `goals`, and whether it reaches their costs.
+pub fn derive_all(optimizer: &Optimizer, goals: &[&Rule], pool: &Pool) -> Result<Answers, Error> {
+    let answers = map(pool, goals, |goal| {
+        let reach = Some(reach::reach(optimizer, goal));
+        Ok(Answer { optimizer: reach, ..derive(&optimizer.options().rules, goal) })
+    })?;
     let derived = answers.iter().filter(|answer| answer.derivation.is_derived()).count();
     Ok(Answers { asked: goals.len(), derived, rules: answers })
 }
@@ -70,11 +78,7 @@ pub fn derive(rules: &RuleSet, goal: &Rule) -> Answer {
     let name = goal.name.clone();
     let round = if goal.kind == Kind::Real { Round::Algebra } else { Round::Exact };
     let (mut weakest, mut using) = (None, Vec::new());
-    for instance in goal.instances() {
-        let is_narrow = instance.ids().any(|id| instance.ty(id) == Ty::F16);
-        if goal.kind == Kind::Real && is_narrow && !goal.any_precision {
-            continue;
-        }
+    for instance in instances(goal) {
         for case in cases(&instance, goal.kind) {
             let ways = [(false, Derivation::FromLeft), (true, Derivation::BothSides)];
             let found = ways.into_iter().find_map(|(seeded, derivation)| {
@@ -82,7 +86,13 @@ pub fn derive(rules: &RuleSet, goal: &Rule) -> Answer {
             });
             let Some((saturated, derivation)) = found else {
                 let gap = Some(case.to_string());
-                return Answer { name, derivation: Derivation::No, using: Vec::new(), gap };
+                return Answer {
+                    name,
+                    derivation: Derivation::No,
+                    using: Vec::new(),
+                    gap,
+                    optimizer: None,
+                };
             };
             using.extend(saturated.firings.keys().map(|&id| rules.rule(id).name.clone()));
             weakest = weakest.max(Some(derivation));
@@ -90,7 +100,13 @@ pub fn derive(rules: &RuleSet, goal: &Rule) -> Answer {
     }
     using.sort();
     using.dedup();
-    Answer { name, derivation: weakest.unwrap_or(Derivation::Untried), using, gap: None }
+    Answer {
+        name,
+        derivation: weakest.unwrap_or(Derivation::Untried),
+        using,
+        gap: None,
+        optimizer: None,
+    }
 }
 
 impl Case<'_> {

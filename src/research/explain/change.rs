@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::cost::Cost;
 use crate::ir::{Function, Point, Value};
-use crate::research::instructions;
 use crate::research::tree::Tree;
+use crate::rules::Rule;
+
+/// How many operations are spelled out on each side of a change.
+pub const MAX_OPERATIONS: usize = 24;
 
 #[derive(Serialize)]
 pub struct Change {
+    #[serde(skip)]
+    pub(super) id: Value,
     pub value: String,
     pub line: Option<String>,
     pub before: String,
     pub after: String,
-    /// The difference between the two expressions, each priced by itself, in instructions.
+    /// Its share of what the step saved, in instructions.
     pub saving: f64,
     /// In the order in which they were taken.
     pub steps: Vec<Step>,
@@ -23,7 +27,7 @@ pub struct Change {
 
 #[derive(Serialize, PartialEq)]
 pub struct Step {
-    /// A rule, or else `facts` or `regroup`.
+    /// A rule, a pass, or else `facts`, `fold`, `drop-zero` or `regroup`.
     pub rule: String,
     pub guards: Vec<String>,
     /// What was known of the variables that the guards read.
@@ -31,12 +35,16 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn by_facts(facts: Vec<String>) -> Self {
-        Self { rule: "facts".to_owned(), guards: Vec::new(), facts }
+    pub fn by(name: &str) -> Self {
+        Self { rule: name.to_owned(), guards: Vec::new(), facts: Vec::new() }
     }
 
-    pub fn by_regrouping() -> Self {
-        Self { rule: "regroup".to_owned(), guards: Vec::new(), facts: Vec::new() }
+    pub fn by_facts(facts: Vec<String>) -> Self {
+        Self { facts, ..Self::by("facts") }
+    }
+
+    pub fn by_rule(rule: &Rule, facts: Vec<String>) -> Self {
+        Self { rule: rule.name.clone(), guards: rule.guards(), facts }
     }
 }
 
@@ -66,12 +74,10 @@ impl Labels {
         value: Value,
         trees: [Tree; 2],
         steps: Vec<Step>,
-        price: impl Fn(&Tree) -> Cost,
     ) -> Change {
-        let saving = instructions(price(&trees[0]) - price(&trees[1]));
         let [before, after] =
             trees.map(|tree| tree.show(false, &|index, _| self.name(Value::new(index))));
         let line = function.site(value).and_then(|at| self.lines.get(&at).cloned());
-        Change { value: self.name(value), line, before, after, saving, steps }
+        Change { id: value, value: self.name(value), line, before, after, saving: 0.0, steps }
     }
 }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use egraph_serialize::{ClassData, EGraph, Node};
 use serde_json::json;
 
-use super::Labels;
+use super::change::Labels;
 use crate::cost::{INSTRUCTION, Target};
 use crate::egraph::{Class, ClassId, Member, Saturated, Term};
+use crate::extract::{Candidates, Veto};
 use crate::facts::Facts;
 use crate::ir::{Function, Ty, Value};
 use crate::research::tree::Tree;
@@ -24,6 +25,8 @@ pub struct Graph {
     /// The values of the input that each class holds, oldest first.
     pub(super) values: BTreeMap<ClassId, Vec<Value>>,
     pub(super) labels: Labels,
+    /// By class and position.
+    vetoes: BTreeMap<(ClassId, usize), Veto>,
     target: Target,
 }
 
@@ -35,6 +38,8 @@ impl Graph {
         chosen: Vec<(ClassId, Ty, Member)>,
         target: Target,
     ) -> Self {
+        let vetoed = Candidates::new(&function, &function.cfg(), &saturated, &target).vetoed;
+        let vetoes = vetoed.into_iter().map(|(class, at, veto)| ((class, at), veto)).collect();
         let mut values: BTreeMap<ClassId, Vec<Value>> = BTreeMap::new();
         for (value, class) in function.values().zip(&saturated.class_of) {
             if let Some(class) = class {
@@ -55,7 +60,7 @@ impl Graph {
             }
         }
         let chosen = chosen.into_iter().map(|(class, ty, member)| (class, (ty, member))).collect();
-        Self { function, saturated, chosen, values, labels, target }
+        Self { function, saturated, chosen, values, labels, vetoes, target }
     }
 
     pub(super) fn is_constant(&self, class: ClassId) -> bool {
@@ -113,7 +118,8 @@ impl Graph {
         };
         let tree =
             Tree::Op(op, self.saturated[class].ty, member.children.iter().map(operand).collect());
-        tree.price(&self.target) as f64 / INSTRUCTION as f64
+        let known = |index: usize| Some(self.saturated.classes.get(index)?.facts);
+        tree.price_given(&self.target, known) as f64 / INSTRUCTION as f64
     }
 
     pub fn dot(&self, roots: &[ClassId]) -> String {
@@ -139,27 +145,35 @@ impl Graph {
         format!("digraph egraph {{\n  compound=true\n  node [shape=box]\n{nodes}{edges}}}\n")
     }
 
-    /// An operand names the first member of its class.
+    /// An operand names the first member of its class. Other readers of the format ignore
+    /// `chosen` and `veto`, but skip what is `subsumed`.
     pub fn serialize(&self, roots: &[ClassId]) -> serde_json::Value {
-        let mut egraph = EGraph::default();
+        let (mut egraph, mut marks) = (EGraph::default(), Vec::new());
         for class in self.classes(roots) {
             let (id, Class { ty, members, .. }) = (class.0, &self.saturated[class]);
             let data = ClassData { typ: Some(ty.to_string()), extra: Default::default() };
             egraph.class_data.insert(id.to_string().into(), data);
             for (index, member) in members.iter().enumerate() {
                 let children = member.children.iter().map(|child| format!("{}.0", child.0).into());
+                let (name, veto) = (format!("{id}.{index}"), self.vetoes.get(&(class, index)));
+                marks.push((name.clone(), self.is_chosen(class, member), veto));
                 let node = Node {
                     op: self.label(member),
                     children: children.collect(),
                     eclass: id.to_string().into(),
                     cost: self.cost(class, member).try_into().unwrap_or_default(),
-                    subsumed: false,
+                    subsumed: veto.is_some(),
                 };
-                egraph.add_node(format!("{id}.{index}"), node);
+                egraph.add_node(name, node);
             }
         }
         egraph.root_eclasses = roots.iter().map(|root| root.0.to_string().into()).collect();
-        json!(egraph)
+        let mut written = json!(egraph);
+        for (name, is_chosen, veto) in marks {
+            let node = &mut written["nodes"][name];
+            (node["chosen"], node["veto"]) = (json!(is_chosen), json!(veto));
+        }
+        written
     }
 }
 

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Change, Graph, Step};
+use super::change::{Change, MAX_OPERATIONS, Step};
+use super::graph::Graph;
 use crate::egraph::{Application, ClassId, Term};
 use crate::ir::{Op, Value};
 use crate::optimize::Options;
 use crate::research::tree::Tree;
 use crate::rules::{Expr, ExprId, Guard, RuleSet};
-
-/// How many operations are spelled out on each side of a change.
-const MAX_OPERATIONS: usize = 24;
 
 pub fn changes(graph: &Graph, options: &Options) -> Vec<Change> {
     Reader::new(graph, options).changes()
@@ -110,9 +108,7 @@ impl<'a> Reader<'a> {
             let (mut room, mut new) = (MAX_OPERATIONS, Vec::new());
             let after = self.after(class, &mut room, &mut new);
             let (graph, steps) = (self.graph, self.steps(value, class, &new));
-            let known = |index| Some(graph.saturated[self.class_of(Value::new(index))?].facts);
-            let price = |tree: &Tree| tree.price_given(&self.options.target, known);
-            graph.labels.change(&graph.function, value, [before, after], steps, price)
+            graph.labels.change(&graph.function, value, [before, after], steps)
         };
         changed.into_iter().map(change).collect()
     }
@@ -176,8 +172,11 @@ impl<'a> Reader<'a> {
         let needed = self.with_prerequisites(causes).into_iter();
         let mut steps: Vec<Step> =
             needed.map(|index| step(&self.log[index], &self.options.rules)).collect();
-        steps.extend(by_facts.then(|| Step::by_facts(self.operand_facts(value))));
-        steps.extend(by_regrouping.then(Step::by_regrouping));
+        steps.extend(by_facts.then(|| {
+            let facts = self.operand_facts(value);
+            if facts.is_empty() { Step::by("fold") } else { Step::by_facts(facts) }
+        }));
+        steps.extend(by_regrouping.then(|| Step::by("regroup")));
         steps.dedup();
         steps
     }
@@ -209,7 +208,9 @@ impl<'a> Reader<'a> {
     /// What is known of each operand of `value` that is not a constant.
     fn operand_facts(&self, value: Value) -> Vec<String> {
         let Graph { function, labels, saturated, .. } = self.graph;
-        let open = function.args(value).iter().filter(|&&arg| function.as_const(arg).is_none());
+        let is_open =
+            |&&arg: &&Value| self.class_of(arg).is_some_and(|it| !self.graph.is_constant(it));
+        let open = function.args(value).iter().filter(is_open);
         let known = |&arg: &Value| {
             Some(format!("{} {}", labels.name(arg), saturated[self.class_of(arg)?].facts))
         };
@@ -252,10 +253,5 @@ fn step(application: &Application, rules: &RuleSet) -> Step {
         let Expr::Variable(index) = instance[id] else { return None };
         Some(format!("{} {}", instance.variables[index].name, application.facts[index]?))
     };
-    let rule = rules.rule(application.rule);
-    Step {
-        rule: rule.name.clone(),
-        guards: rule.guards(),
-        facts: read.into_iter().filter_map(known).collect(),
-    }
+    Step::by_rule(rules.rule(application.rule), read.into_iter().filter_map(known).collect())
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::derive::Derivation;
 use super::idea::{Finding, Idea};
-use super::{Error, Source, map};
+use super::{Error, Source, instructions, map};
 use crate::batch::Pool;
 use crate::optimize::{Event, Options};
 use crate::prove::Prover;
@@ -56,7 +56,15 @@ pub fn mine(
     ranked.sort_by_key(|(_, tally)| Reverse((tally.shaders, tally.occurrences)));
     ranked.truncate(limit);
 
-    let ideas = map(pool, &ranked, |(pattern, _)| improve(pattern, options, prover))?;
+    let ideas = map(pool, &ranked, |(pattern, tally)| {
+        let idea = improve(pattern, options, prover)?;
+        if let Some(idea) = &idea {
+            let (saving, places) = (instructions(idea.saving(&options.target)), tally.occurrences);
+            pool.progress
+                .tell(&format!("{} ; saves {saving} x {places}", idea.text("found", true)));
+        }
+        Ok(idea)
+    })?;
     let mut merged: BTreeMap<Idea, Tally> = BTreeMap::new();
     for (idea, (_, tally)) in ideas.into_iter().zip(&ranked) {
         let Some(idea) = idea else { continue };
@@ -87,7 +95,7 @@ fn tally_patterns(
     let found = map(pool, sources, |source| {
         let mut counts: BTreeMap<Pattern, usize> = BTreeMap::new();
         for event in source.trace(options, 0)?.1 {
-            let Event::Finished(function) = event else { continue };
+            let Event::Finished(function, _) = event else { continue };
             for pattern in patterns(&function) {
                 *counts.entry(pattern).or_default() += 1;
             }

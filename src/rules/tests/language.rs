@@ -72,16 +72,16 @@ fn every_rule_and_instance_reads_back_from_its_text() {
 #[test]
 fn a_later_rule_replaces_one_of_its_name() {
     let mut rules = parse("(rule a (iadd ?x 0) ?x) (rule b (imul ?x 1) ?x)");
-    assert_eq!(rules.plans(Op::IAdd, Ty::I32).len(), 1);
+    assert_eq!(rules.plans(Op::IAdd, Ty::I32).plans.len(), 1);
     rules.extend(&parse("(rule a (isub ?x 0) ?x)"));
-    assert_eq!((rules.len(), rules.plans(Op::IAdd, Ty::I32).len()), (2, 0));
+    assert_eq!((rules.len(), rules.plans(Op::IAdd, Ty::I32).plans.len()), (2, 0));
 }
 
 #[test]
 fn plans_know_which_undefined_variables_matter() {
     let fates = |text: &str| -> Vec<IfUndefined> {
         let rules = parse(text);
-        let plan = &rules.plans(rules.rule(RuleId(0)).root, Ty::Bool)[0];
+        let plan = &rules.plans(rules.rule(RuleId(0)).root, Ty::Bool).plans[0];
         plan.sensitive.iter().map(|&(_, fate)| fate).collect()
     };
     assert_eq!(fates("(rule r (and ?x (or ?x ?y)) ?x)"), [IfUndefined::HoldsOneWay]);

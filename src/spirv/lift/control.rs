@@ -64,7 +64,7 @@ impl Lifter<'_> {
                         .then(|| self.read(2 * input, value, Point::end_of(parent), is_kept))
                         .flatten();
                     if is_kept {
-                        self.note_sensitive(phi, value, first);
+                        self.mark_uses(phi, value, first);
                     }
                     is_complete &= read.is_some();
                     reads.extend(read);

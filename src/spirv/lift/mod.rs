@@ -202,7 +202,7 @@ impl Lifter<'_> {
             if self.editor.global(id).is_none() || inst.targets().next().is_some() {
                 let first = self.out.function.uses.len();
                 reads.extend(self.read(position, id, self.at, true));
-                self.note_sensitive(inst, id, first);
+                self.mark_uses(inst, id, first);
             }
         }
         self.trace_pointer(inst, &reads);
@@ -222,11 +222,14 @@ impl Lifter<'_> {
     }
 
     /// Marks the uses from `first` on, by which a kept instruction reads `operand`.
-    fn note_sensitive(&mut self, inst: &Inst, operand: Id, first: usize) {
+    fn mark_uses(&mut self, inst: &Inst, operand: Id, first: usize) {
         // Nothing is known of the arithmetic that stays, so it may have a step or a pole.
         let keeps_bits = self.setting.sensitive.keeps_bits(inst, operand)
             || census::census_name(self.editor, inst).is_some();
-        self.out.function.uses[first..].iter_mut().for_each(|used| used.keeps_bits = keeps_bits);
+        let is_address = self.editor.pointee(inst.ty).is_some();
+        for used in &mut self.out.function.uses[first..] {
+            (used.keeps_bits, used.is_address) = (keeps_bits, is_address);
+        }
     }
 
     /// Makes a leaf for each lane of `inst`'s result, if its type has lanes.

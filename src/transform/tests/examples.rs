@@ -61,7 +61,7 @@ rows! { under_condition;
         "(fle 0.0 x); (fabs x)" => "(fabs x)";
 }
 
-rows! { |example| expression(|function, known| drop_unused_bits(function, known, 24), example);
+rows! { |example| expression(|function, known| drop_unused_bits(function, known, &RuleSet::builtin(), &Default::default()), example);
     b1_a_mask_before_a_truncation_goes: "(trunc:i8 (and w 0xfff))" => "(trunc:i8 w)",
         "(and (sext:i32 (trunc:i16 w)) 0xff)" => "(and w 255)";
     b4_masks_on_unread_bits_go: "(and (or w 0xf000) 0x7f)" => "(and w 127)",

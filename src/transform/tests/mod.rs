@@ -6,11 +6,12 @@ mod examples;
 use fastrand::Rng;
 
 use super::*;
+use crate::cost::Target;
 use crate::facts::Analyzer;
 use crate::facts::tests::programs;
 use crate::facts::tests::run::{inputs, run};
-use crate::ir::Function;
 use crate::ir::Op::{self, *};
+use crate::ir::{Const, Flags, Function, Node};
 use crate::rules::RuleSet;
 use crate::text;
 
@@ -18,10 +19,32 @@ type Pass = fn(&mut Function, &mut Analyzer) -> bool;
 
 /// Every output that was defined stays the same, in shaders of which `pass` changes many.
 fn check(pass: Pass, favoured: &[Op]) {
+    check_on(pass, |seed| programs::shader(seed, favoured));
+}
+
+/// The same where each integer output is masked, so that many bits go unused.
+fn check_masked(pass: Pass, favoured: &[Op]) {
+    check_on(pass, |seed| {
+        let (mut shader, mut rng) = (programs::shader(seed, favoured), Rng::with_seed(seed));
+        for used in shader.names.outputs.keys() {
+            let function = &mut shader.function;
+            let (value, ty) = (function[*used].value, function.ty(function[*used].value));
+            if ty.is_int() {
+                let bits = ((1 << rng.u32(1..8)) - 1) << rng.u32(..ty.width() - 1);
+                let args = [value, function.constant(Const::new(ty, bits))];
+                function.uses[used.index()].value =
+                    function.add(Node::new(And, ty, Flags::INTEGER, &args));
+            }
+        }
+        shader
+    });
+}
+
+fn check_on(pass: Pass, shader: impl Fn(u64) -> text::Shader) {
     const SHADERS: u64 = 500;
     let mut changed = 0;
     for seed in 0..SHADERS {
-        let old = programs::shader(seed, favoured);
+        let old = shader(seed);
         let (mut new, mut rng) = (old.clone(), Rng::with_seed(seed));
         if !pass(&mut new.function, &mut Analyzer::default()) {
             assert_eq!(text::print(&new), text::print(&old));
@@ -68,9 +91,28 @@ fn deciding_keeps_results() {
 
 #[test]
 fn dropping_unused_bits_keeps_results() {
-    check(
-        |function, known| drop_unused_bits(function, known, 24),
+    check_masked(
+        |function, known| {
+            drop_unused_bits(function, known, &RuleSet::builtin(), &Default::default())
+        },
         &[And, Or, Xor, IAdd, ISub, IMul, Shl, LShr, AShr, Trunc, ZExt, SExt, UBfe, SBfe, Bfi],
+    );
+}
+
+#[test]
+fn rules_on_used_bits_may_build_operations_and_read_facts() {
+    const RULES: &str = "
+        (rule field (ubfe:i32 ?x #o #n) (lshr ?x #o) :one-way :if (used-bits #u) (ult #o 32) (disjoint #u (shl ones #n)))
+        (rule past-mask (xor (and ?x #m) ?y) (xor ?x ?y) :if (used-bits #u) (disjoint #u (not #m)))
+        (rule low (and ?x #m) ?x :if (used-bits #u) (disjoint #u (not #m)))
+        (rule small (lshr (or ?x ?y) #n) (lshr ?x #n) :if (used-bits #u) (ieq (lshr ?y #n) 0))
+        (rule positive (ashr ?x #n) (lshr ?x #n) :if (used-bits #u) (sle 0 ?x))";
+    check_masked(
+        |function, known| {
+            let target = Target::parse("name = 't'\ncost = { ubfe = 2, ashr = 2 }").unwrap();
+            drop_unused_bits(function, known, &RuleSet::parse("test", RULES).unwrap(), &target)
+        },
+        &[And, Or, Xor, LShr, AShr, Trunc, UBfe],
     );
 }
 

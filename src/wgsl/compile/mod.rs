@@ -31,9 +31,9 @@ const SPARE_STACK_BYTES: usize = 64 << 20;
 /// What one SPIR-V instruction holds.
 const MAX_COMPOSITE_ELEMENTS: usize = 65_532;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct WgslError(String);
+pub struct WgslError(pub(super) String);
 
 impl WgslError {
     fn new(message: String, place: Option<SourceLocation>) -> Self {
@@ -43,7 +43,7 @@ impl WgslError {
     }
 
     /// The error with its causes, which is where naga says what is wrong.
-    fn explain(error: &dyn Error, place: Option<SourceLocation>) -> Self {
+    pub(super) fn explain(error: &dyn Error, place: Option<SourceLocation>) -> Self {
         let causes = iter::successors(Some(error), |&error| error.source());
         Self::new(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "), place)
     }
@@ -57,8 +57,30 @@ impl WgslError {
     }
 }
 
+/// Who runs the SPIR-V.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Consumer {
+    Vulkan,
+    /// It becomes WGSL again, whose compiler adds its own guards and conventions.
+    Wgsl,
+}
+
 /// A module with every entry point of `source`, and the overrides of `options` that it has.
 pub fn compile(source: &str, options: &WgslOptions) -> Result<(Vec<u32>, Vec<String>), WgslError> {
+    with_stack_for(source, || {
+        let (module, info) = parse(source)?;
+        let (constants, matched) = constants(&module, options);
+        let resolved = pipeline_constants::process_overrides(&module, &info, None, &constants);
+        let (module, info) = resolved.map_err(|error| WgslError::explain(&error, None))?;
+        Ok((translate(&module, &info, options, Consumer::Vulkan)?, matched))
+    })
+}
+
+/// Runs `work` on a stack that is deep enough for naga to handle `source`.
+pub(super) fn with_stack_for<T: Send>(
+    source: &str,
+    work: impl FnOnce() -> Result<T, WgslError> + Send,
+) -> Result<T, WgslError> {
     let Extent { depth, deepest_at, declarations } = Extent::of(source);
     if depth > MAX_DEPTH {
         let message = format!("a chain of {depth} operators is above the limit of {MAX_DEPTH}");
@@ -72,14 +94,17 @@ pub fn compile(source: &str, options: &WgslOptions) -> Result<(Vec<u32>, Vec<Str
     let stack = depth * STACK_BYTES_PER_LINK + declarations * STACK_BYTES_PER_DECLARATION;
     let builder = thread::Builder::new().stack_size(stack + SPARE_STACK_BYTES);
     thread::scope(|scope| {
-        let started = builder.spawn_scoped(scope, || translate(source, options));
+        let started = builder.spawn_scoped(scope, work);
         let no_room = |error| WgslError(format!("there is no memory to compile it: {error}"));
         started.map_err(no_room)?.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })
 }
 
-fn translate(source: &str, options: &WgslOptions) -> Result<(Vec<u32>, Vec<String>), WgslError> {
-    let (module, info) = parse(source)?;
+/// The values that `options` gives to overrides of `module`, and the keys that it gave them by.
+pub(super) fn constants(
+    module: &naga::Module,
+    options: &WgslOptions,
+) -> (PipelineConstants, Vec<String>) {
     let (mut constants, mut matched) = (PipelineConstants::default(), Vec::new());
     for (key, value) in &options.overrides {
         for (_, declared) in module.overrides.iter() {
@@ -90,22 +115,31 @@ fn translate(source: &str, options: &WgslOptions) -> Result<(Vec<u32>, Vec<Strin
             }
         }
     }
-    let resolved = pipeline_constants::process_overrides(&module, &info, None, &constants);
-    let (module, info) = resolved.map_err(|error| WgslError::explain(&error, None))?;
-
-    // SPIR-V 1.3 is the first with subgroup operations, and Vulkan 1.1 takes it.
-    let mut spirv = write(&module, &info, options, 3)?;
-    if layout::is_shared(&spirv) {
-        spirv = write(&module, &info, options, 4)?;
-        layout::separate_workgroup_types(&mut spirv);
-    }
-    layout::drop_outside_buffers(&mut spirv);
-    let mut editor = Editor::new(Module { generator: WGSL_GENERATOR, ..spirv });
-    semantics::define(&mut editor);
-    Ok((sample_mask::as_array(editor).write(), matched))
+    (constants, matched)
 }
 
-fn parse(source: &str) -> Result<(naga::Module, ModuleInfo), WgslError> {
+pub(super) fn translate(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    options: &WgslOptions,
+    consumer: Consumer,
+) -> Result<Vec<u32>, WgslError> {
+    // SPIR-V 1.3 is the first with subgroup operations, and Vulkan 1.1 takes it.
+    let mut spirv = write(module, info, options, consumer, 3)?;
+    let is_for_vulkan = consumer == Consumer::Vulkan;
+    if is_for_vulkan {
+        if layout::is_shared(&spirv) {
+            spirv = write(module, info, options, consumer, 4)?;
+            layout::separate_workgroup_types(&mut spirv);
+        }
+        layout::drop_outside_buffers(&mut spirv);
+    }
+    let mut editor = Editor::new(Module { generator: WGSL_GENERATOR, ..spirv });
+    semantics::define(&mut editor);
+    Ok(if is_for_vulkan { sample_mask::as_array(editor) } else { editor.module }.write())
+}
+
+pub(super) fn parse(source: &str) -> Result<(naga::Module, ModuleInfo), WgslError> {
     let split = Split::of(source);
     let source = &split.source;
     let parsed = naga::front::wgsl::parse_str(source);
@@ -124,8 +158,7 @@ fn parse(source: &str) -> Result<(naga::Module, ModuleInfo), WgslError> {
             )));
         }
     }
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
-    let info = info.map_err(|error| {
+    let info = validator().validate(&module).map_err(|error| {
         // The spans narrow from the function to the expression at fault.
         let place = error.spans().last().map(|(span, _)| span.location(source));
         WgslError::explain(error.as_inner(), place)
@@ -133,11 +166,16 @@ fn parse(source: &str) -> Result<(naga::Module, ModuleInfo), WgslError> {
     Ok((module, info))
 }
 
+pub(super) fn validator() -> Validator {
+    Validator::new(ValidationFlags::all(), Capabilities::all())
+}
+
 /// SPIR-V 1.`minor`, or the later version that its stages need.
 fn write(
     module: &naga::Module,
     info: &ModuleInfo,
     options: &WgslOptions,
+    consumer: Consumer,
     minor: u8,
 ) -> Result<Module, WgslError> {
     use BoundsCheckPolicy::{Restrict, Unchecked};
@@ -156,10 +194,17 @@ fn write(
     // Assumptions find values by name. naga's default differs between debug and release builds.
     settings.flags.insert(spv::WriterFlags::DEBUG);
     settings.flags.set(spv::WriterFlags::ADJUST_COORDINATE_SPACE, !options.keep_y);
+    if consumer == Consumer::Wgsl {
+        settings.flags = spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS;
+        settings.zero_initialize_workgroup_memory = spv::ZeroInitializeWorkgroupMemoryMode::None;
+        settings.force_loop_bounding = false;
+        settings.bounds_check_policies =
+            BoundsCheckPolicies { index: Restrict, ..Default::default() };
+    }
     match spv::write_vec(module, info, &settings, None) {
         Ok(words) => Module::read(&words).map_err(|error| WgslError::explain(&error, None)),
         Err(spv::Error::SpirvVersionTooLow(1, needed)) if needed > minor => {
-            write(module, info, options, needed)
+            write(module, info, options, consumer, needed)
         }
         Err(error) => Err(WgslError::explain(&error, None)),
     }
