@@ -6,6 +6,8 @@ mod compile;
 mod interface;
 #[cfg(feature = "wgsl")]
 mod portable;
+#[cfg(feature = "wgsl")]
+mod respell;
 
 #[cfg(feature = "wgsl")]
 pub use compile::{WgslError, compile};

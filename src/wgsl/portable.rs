@@ -8,6 +8,8 @@ use naga::{Block, Module, Statement};
 use super::WgslOptions;
 use super::compile::{Consumer, WgslError, constants, parse, translate, validator, with_stack_for};
 use super::interface::Interface;
+use super::respell;
+use crate::spirv;
 
 /// The result keeps built-ins in private variables, which WGSL's analysis takes to vary.
 /// The source has passed that analysis.
@@ -53,6 +55,9 @@ impl Portable {
 
     /// An optimized form of the words, as WGSL that a host can use in place of the source.
     pub fn write(&self, words: &[u32]) -> Result<String, WgslError> {
+        let module =
+            spirv::Module::read(words).map_err(|error| WgslError::explain(&error, None))?;
+        let words = respell::for_naga(module).write();
         let written = with_stack_for(&self.source, || {
             let options = spv::Options { adjust_coordinate_space: false, ..Default::default() };
             let module = spv::Frontend::new(words.iter().copied(), &options).parse();

@@ -43,6 +43,24 @@ fn wgsl_comes_out_cheaper_with_its_interface() {
 }
 
 #[test]
+fn signs_and_nans_survive_the_way_back() {
+    let source = "
+        @group(0) @binding(0) var<storage, read_write> o: array<i32>;
+        @group(0) @binding(1) var<storage, read_write> f: array<f32>;
+        @compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
+            let n = o[i];
+            o[0] = (n & 1023) / 7 + select(0, 1, n < 0);
+            o[1] = select(0, 5, n >= 0 && n < 77) | ((n >> 4u) & 0xffffff);
+            o[2] = i32(bitcast<u32>(n) >> 3u) / 8;
+            o[3] = ((vec2(n, o[9]) >> vec2(9u)) & vec2(15)).y;
+            f[0] = select(f[2], f[3], !(f[i] < f[1]) && !(f[4] <= f[5])) + f32(abs(n) & 0x7fffffff);
+            o[4] = i32(!(f[i] < f[6]));
+        }";
+    let (_, summary) = to_wgsl(source, &["--float", "exact"]);
+    assert!(summary.starts_with("1 shader: 1 helped"), "{summary}");
+}
+
+#[test]
 fn what_would_not_survive_the_way_back_is_left_as_written() {
     let barrier = "
         @group(0) @binding(0) var<storage, read_write> o: array<i32>;
