@@ -35,7 +35,7 @@ use verdict::Method;
 
 pub const DEFAULT_SOLVER: &str = "z3";
 /// Raise this with any change to what is claimed of a rule, or to how it is encoded.
-const ENCODING_VERSION: &str = "2";
+const ENCODING_VERSION: &str = "3";
 /// About twenty seconds.
 const OPTIMUM_EFFORT: Effort = Effort(40_000_000);
 

@@ -125,8 +125,10 @@ impl<'a> Attempt<'a> {
         let Answer::Possible(model) = answer else { return Ok(answer == Answer::Impossible) };
         let values = self.complete(&model);
         if Evaluator::new(formula, self.claim.seen_broken).is_true(&values) {
-            self.refute(values).map(|()| false)
-        } else if query.is_exact {
+            self.refute(values.clone())?;
+        }
+        // The values are the model's, rounded. An exact model is a counterexample even if they are not.
+        if query.is_exact {
             let fault = if self.theory == Theory::Real { Fault::Value } else { Fault::NanBits };
             let counterexample = self.claim.counterexample(&values, fault);
             Err(Stop::Failed(Verdict::Refuted { counterexample }))

@@ -36,7 +36,8 @@ pub fn expand(function: &mut Function, purpose: Purpose) -> Expansions {
         }
         let known = function.value_count();
         let parts = spell_out(function, node)?;
-        expanded.push(node.clone());
+        // Other readers may come to share `x * x`, and `pow` is undefined for a negative `x`.
+        expanded.extend((node.op != Op::Pow).then(|| node.clone()));
         if let Some(site) = function.site(old) {
             (known..function.value_count())
                 .for_each(|new| function.note_site(Value::new(new), site));

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use naga::valid::ModuleInfo;
 use naga::{
-    AddressSpace, Binding, EarlyDepthTest, Handle, Module, ResourceBinding, ShaderStage, Type,
-    TypeInner,
+    AddressSpace, ArraySize, Binding, EarlyDepthTest, Handle, Module, ResourceBinding, ShaderStage,
+    Type, TypeInner,
 };
 
 #[derive(Default, PartialEq)]
@@ -25,9 +25,15 @@ struct Entry {
 #[derive(PartialEq)]
 struct Resource {
     space: AddressSpace,
-    /// The type of a texture or a sampler.
-    handle: Option<TypeInner>,
     size: u32,
+    /// Each part that is no structure, with its offset. An array has its first element.
+    layout: Vec<(u32, Part)>,
+}
+
+#[derive(PartialEq)]
+enum Part {
+    Array { size: ArraySize, stride: u32 },
+    Other(TypeInner),
 }
 
 impl Interface {
@@ -45,17 +51,20 @@ impl Interface {
                 .iter()
                 .filter(|it| !info.get_entry_point(index)[it.0].is_empty());
             let resources = used.filter_map(|(_, variable)| {
-                let (space, ty) = (variable.space, &module.types[variable.ty].inner);
-                let handle = (space == AddressSpace::Handle).then(|| ty.clone());
-                Some((
-                    variable.binding?,
-                    Resource { space, handle, size: ty.size(module.to_ctx()) },
-                ))
+                let (binding, mut layout) = (variable.binding?, Vec::new());
+                add_parts(module, variable.ty, 0, &mut layout);
+                let size = module.types[variable.ty].inner.size(module.to_ctx());
+                Some((binding, Resource { space: variable.space, size, layout }))
             });
             let stage = (entry.stage, entry.workgroup_size, entry.early_depth_test);
             (entry.name.clone(), Entry { stage, varyings, resources: resources.collect() })
         };
         Self { entries: module.entry_points.iter().enumerate().map(entry).collect() }
+    }
+
+    /// Those of its entry points.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
     }
 
     /// Gives resources the access that the source declared, which SPIR-V does not always keep.
@@ -82,5 +91,19 @@ fn add_varyings(
             members.iter().for_each(|member| add_varyings(module, member.ty, &member.binding, all))
         }
         (None, _) => {}
+    }
+}
+
+/// naga writes neither `@align` nor `@size`, so a member can move.
+fn add_parts(module: &Module, ty: Handle<Type>, offset: u32, parts: &mut Vec<(u32, Part)>) {
+    match module.types[ty].inner {
+        TypeInner::Struct { ref members, .. } => {
+            members.iter().for_each(|it| add_parts(module, it.ty, offset + it.offset, parts))
+        }
+        TypeInner::Array { base, size, stride } => {
+            parts.push((offset, Part::Array { size, stride }));
+            add_parts(module, base, offset, parts);
+        }
+        ref other => parts.push((offset, Part::Other(other.clone()))),
     }
 }

@@ -9,7 +9,7 @@ use super::WgslOptions;
 use super::compile::{Consumer, WgslError, constants, parse, translate, validator, with_stack_for};
 use super::interface::Interface;
 use super::respell;
-use crate::spirv;
+use crate::spirv::{self, Editor, Glsl, Op};
 
 /// The result keeps built-ins in private variables, which WGSL's analysis takes to vary.
 /// The source has passed that analysis.
@@ -47,7 +47,8 @@ impl Portable {
                     text(&module, &info)?
                 },
                 overrides,
-                words: translate(&module, &info, options, Consumer::Wgsl),
+                words: translate(&module, &info, options, Consumer::Wgsl)
+                    .and_then(|it| portable(&it)),
                 interface: Interface::of(&module, &info),
             })
         })
@@ -59,7 +60,11 @@ impl Portable {
             spirv::Module::read(words).map_err(|error| WgslError::explain(&error, None))?;
         let words = respell::for_naga(module).write();
         let written = with_stack_for(&self.source, || {
-            let options = spv::Options { adjust_coordinate_space: false, ..Default::default() };
+            let options = spv::Options {
+                adjust_coordinate_space: false,
+                strict_capabilities: false,
+                ..Default::default()
+            };
             let module = spv::Frontend::new(words.iter().copied(), &options).parse();
             let mut module = module.map_err(|error| WgslError::explain(&error, None))?;
             self.interface.restore(&mut module);
@@ -68,7 +73,11 @@ impl Portable {
         });
         let written =
             written.map_err(|error| WgslError(format!("naga cannot write it back: {error}")))?;
-        let written = DIRECTIVE.to_owned() + &written;
+        // naga puts `_` after a name that ends in a digit, but hosts find entry points by name.
+        let rename = |text: String, name: &str| {
+            text.replace(&format!("\nfn {name}_("), &format!("\nfn {name}("))
+        };
+        let written = self.interface.names().fold(DIRECTIVE.to_owned() + &written, rename);
         with_stack_for(&written, || {
             let (module, info) = parse(&written)?;
             let mut bodies = module.entry_points.iter().map(|entry| &entry.function.body);
@@ -82,6 +91,30 @@ impl Portable {
         })?;
         Ok(written)
     }
+}
+
+/// Refuses what means less in naga's SPIR-V than in WGSL, which no check of the two would see.
+fn portable(words: &[u32]) -> Result<Vec<u32>, WgslError> {
+    let module = spirv::Module::read(words).map_err(|error| WgslError::explain(&error, None))?;
+    let mut unequal = Vec::new();
+    for inst in module.functions.iter().flat_map(spirv::Function::insts) {
+        let obstacle = match inst.op {
+            // It goes on as a helper in WGSL, and ends the invocation in SPIR-V.
+            Op::Kill => "discard",
+            // It may fail without cause in WGSL only.
+            Op::AtomicCompareExchange => "atomicCompareExchangeWeak",
+            // A large exponent that has become a constant is an error in WGSL.
+            Op::ExtInst if inst.word(1) == Glsl::Ldexp as u32 => "ldexp",
+            op => {
+                unequal.extend((op == Op::FOrdNotEqual).then_some(inst.id));
+                continue;
+            }
+        };
+        return Err(WgslError(format!("SPIR-V cannot carry its `{obstacle}`")));
+    }
+    let mut editor = Editor::new(module);
+    unequal.into_iter().for_each(|id| editor.decorate(id, respell::AS_WRITTEN, None));
+    Ok(editor.module.write())
 }
 
 fn text(module: &Module, info: &ModuleInfo) -> Result<String, WgslError> {

@@ -3,9 +3,14 @@
 //! naga takes an integer operation's sign from its operands' types, where SPIR-V takes it from the
 //! opcode. And it reads an unordered comparison as an ordered one.
 
+use rspirv::spirv::Decoration;
 use rustc_hash::FxHashMap;
 
 use crate::spirv::{Editor, Glsl, Id, Inst, Module, Op, Operand};
+
+/// Marks a `!=` of the source. Compilers of WGSL differ on what that gives for a NaN, so it has to
+/// stay as written. The optimizer leaves an instruction with this decoration alone.
+pub const AS_WRITTEN: Decoration = Decoration::NonUniform;
 
 pub fn for_naga(module: Module) -> Module {
     let mut editor = Editor::new(module);
@@ -41,8 +46,14 @@ impl Writer<'_> {
     fn respell(&mut self, mut inst: Inst) {
         let (id, ty) = (inst.id, inst.ty);
         if let Some(op) = ordered_opposite(inst.op) {
-            let opposite = self.push(Inst { op, ..inst });
+            let opposite = self.editor.fresh_id();
+            self.respell(Inst { op, id: opposite, ..inst });
             return self.insts.push(Inst::with_ids(Op::LogicalNot, ty, id, [opposite]));
+        }
+        if inst.op == Op::FOrdNotEqual && !self.editor.is_decorated(id, AS_WRITTEN) {
+            let ways = [Op::FOrdLessThan, Op::FOrdGreaterThan]
+                .map(|op| self.push(Inst { op, ..inst.clone() }));
+            return self.insts.push(Inst::with_ids(Op::LogicalOr, ty, id, ways));
         }
         let is_signed = match self.sign(&inst) {
             None => return self.insts.push(inst),

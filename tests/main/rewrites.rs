@@ -86,3 +86,19 @@ fn idioms_become_their_instruction() {
         assert_eq!(optimized(idiom), expected);
     }
 }
+
+#[test]
+fn no_comparison_is_narrowed_to_a_subnormal_constant() {
+    let compare = |limit: &str| optimized(&format!("(flt (fconvert:f64 x) {limit})"));
+    assert_eq!(compare("0.25"), "(flt x 0.25)");
+    assert!(compare("1.401298464324817e-45").contains("fconvert"));
+}
+
+#[test]
+fn a_square_never_becomes_a_power() {
+    let scratch = Scratch::new();
+    let outputs = "(output a (fmul x x)) (output b (select (flt 0.0 x) (pow x 2.0) 0.0))";
+    scratch.write("in.sx", format!("(input x f32) {outputs}"));
+    let text = scratch.satura(&["opt", "in.sx", "-o", "-", "-q"]).succeeds();
+    assert!(!text.contains("pow"), "{text}");
+}

@@ -32,9 +32,9 @@ fn to_wgsl(source: &str, options: &[&str]) -> (String, String) {
 
 #[test]
 fn wgsl_comes_out_cheaper_with_its_interface() {
-    let (text, summary) = to_wgsl(SHADE, &[]);
+    let (text, summary) = to_wgsl(&SHADE.replace("paint", "paint2"), &[]);
     assert!(summary.starts_with("1 shader: 1 helped"), "{summary}");
-    for kept in ["fn place(", "fn paint(", "@interpolate(flat)", "@group(1) @binding(1)"] {
+    for kept in ["fn place(", "fn paint2(", "@interpolate(flat)", "@group(1) @binding(1)"] {
         assert!(text.contains(kept), "{kept}: {text}");
     }
     assert!(!text.contains("clamp(") && !text.contains("saturate("), "{text}");
@@ -55,9 +55,13 @@ fn signs_and_nans_survive_the_way_back() {
             o[3] = ((vec2(n, o[9]) >> vec2(9u)) & vec2(15)).y;
             f[0] = select(f[2], f[3], !(f[i] < f[1]) && !(f[4] <= f[5])) + f32(abs(n) & 0x7fffffff);
             o[4] = i32(!(f[i] < f[6]));
+            let x = f[7];
+            o[5] = i32(x != x);
+            o[6] = i32(x < f[8] || x > f[8]);
         }";
-    let (_, summary) = to_wgsl(source, &["--float", "exact"]);
+    let (text, summary) = to_wgsl(source, &["--float", "exact"]);
     assert!(summary.starts_with("1 shader: 1 helped"), "{summary}");
+    assert_eq!(text.matches(" != ").count(), 1, "{text}");
 }
 
 #[test]
@@ -70,10 +74,22 @@ fn what_would_not_survive_the_way_back_is_left_as_written() {
         }";
     for (source, reason) in [
         (format!("override k = 0.3; {}", SHADE.replace("0.3", "k")), "overrides"),
-        (SHADE.replace("paint", "paint2"), "another interface"),
         (SHADE.replace("frame.gain", "(1.0 + 0.0 * frame.gain)"), "another interface"),
         (SHADE.replace("tint: vec3f", "@size(32) tint: vec3f"), "another interface"),
+        (
+            SHADE.replace("tint: vec3f, gain: f32", "n: u32, @align(8) gain: f32, v: vec4f"),
+            "another interface",
+        ),
         (barrier.to_owned(), "barrier"),
+        (SHADE.replace("let texel", "if level > 0.5 { discard; } let texel"), "`discard`"),
+        (SHADE.replace("frame.gain", "ldexp(frame.gain, i32(in.bits))"), "`ldexp`"),
+        (
+            format!(
+                "var<workgroup> lock: atomic<u32>; {}",
+                barrier.replace("workgroupBarrier()", "atomicCompareExchangeWeak(&lock, 0u, 1u)")
+            ),
+            "Weak`",
+        ),
     ] {
         let (text, summary) = to_wgsl(&source, &[]);
         assert!(text == source && summary.contains(reason), "{reason}: {summary}");
@@ -83,7 +99,8 @@ fn what_would_not_survive_the_way_back_is_left_as_written() {
 #[test]
 fn overrides_are_set_all_or_not_at_all() {
     let source = format!("override k = 0.3; {}", SHADE.replace("0.3", "k"));
-    let (text, _) = to_wgsl(&source, &["--override", "k=0.625"]);
+    let (text, _) = to_wgsl(&source, &["--override", "k=160"]);
+    // The factor meets the division by 256.
     assert!(text.contains("0.625") && !text.contains("override"), "{text}");
     let scratch = Scratch::new();
     scratch.write("a.wgsl", format!("override other = 1; {source}"));

@@ -140,11 +140,12 @@ fn rounding_refutes_nothing_over_the_reals() {
         "(rule back (ftos:i32 (stof:f32 ?a:i32)) ?a :real)
          (rule round-about (ftos:i32 (fmul (stof:f32 ?a:i32) 1.0)) ?a :real)
          (rule half (ftos:i32 (fmul (stof:f32 ?a:i32) 0.5)) ?a :real)
-         (rule other-sign (ftos:i64 (utof:f32 ?a:i32)) (sext ?a) :real)",
+         (rule other-sign (ftos:i64 (utof:f32 ?a:i32)) (sext ?a) :real)
+         (rule no-float-shows-it (feq (fmul ?x 1001.0) 1.0) false :real)",
     );
     let report = json(&rules(&scratch, &["verify", "--rules", "mine", "--json"]).stdout);
     let status = |index: usize| report["rules"][index]["status"].as_str().unwrap();
-    assert_eq!([0, 2, 3].map(status), ["proved", "refuted", "refuted"]);
+    assert_eq!([0, 2, 3, 4].map(status), ["proved", "refuted", "refuted", "refuted"]);
     assert_ne!(status(1), "refuted");
 }
 
