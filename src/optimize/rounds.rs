@@ -96,6 +96,10 @@ impl<'a> Rounds<'a> {
         }
         self.passes(function).simplify_by_uses();
         self.saturate_exactly(function);
+        // No rule sees through a table, so it comes last.
+        self.passes(function).run(Pass::Tabulate, |function, analyzer| {
+            transform::tabulate(function, analyzer, &options.target)
+        });
         let untouched = preshading.as_ref().map(|(_, builder)| Builder::clone(builder));
         let mut loads = match &mut preshading {
             Some((inputs, builder)) => self.split(function, inputs, builder),

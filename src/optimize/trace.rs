@@ -28,6 +28,7 @@ pub enum Pass {
     Strengthen,
     PruneMinMax,
     DropUnusedBits,
+    Tabulate,
     Preshader,
 }
 

@@ -13,6 +13,7 @@ mod loop_guards;
 mod min_max;
 mod single_trip;
 mod strengthen;
+mod tabulate;
 #[cfg(test)]
 mod tests;
 mod twin_phis;
@@ -31,6 +32,7 @@ pub use loop_guards::drop_loop_guards;
 pub use min_max::prune_min_max;
 pub use single_trip::end_single_trips;
 pub use strengthen::strengthen;
+pub use tabulate::tabulate;
 pub use twin_phis::merge_twin_phis;
 pub use unrolled::{split_counters, split_shifts};
 pub use unused_bits::drop_unused_bits;

@@ -155,3 +155,46 @@ fn work_that_every_trip_repeats_leaves_its_loop() {
     compute("", "for (uint i = 0u; i < n % 9u; i++) floats[i + 200u] += i > 3u ? y : 0.0; do floats[n] += sqrt(x); while (--n > 99u);")
         .has(r"Sqrt [\s\S]*OpLoopMerge", 1);
 }
+
+#[test]
+fn branches_share_work_on_a_uniform_only_where_its_buffer_is_sure_to_reach() {
+    let roots = |block: &str, before: &str, after: &str| {
+        let declarations = format!(
+            "layout({block}, row_major) uniform U {{ float near, middle; mat2 m; float far; }} u;
+            layout(binding = 3) uniform V {{ vec4 pad[9]; float other; }};
+            void leave() {{ for (uint i = 0u; i < words[9]; i++) if (words[i] == 7u) return; }}"
+        );
+        let body = format!(
+            "{before}
+            if (x < 1.0) floats[200] = sqrt(u.middle + y);
+            if (y < 2.0) floats[201] = sqrt(u.middle + y);
+            {after}"
+        );
+        compute(&declarations, &body).count("Sqrt")
+    };
+    assert_eq!(roots("push_constant", "", ""), 1);
+    for (before, after, expected) in [
+        ("", "", 2),
+        ("floats[9] = u.far;", "", 1),
+        ("floats[9] = u.m[1].x;", "", 1),
+        ("floats[9] = u.near;", "", 2),
+        ("floats[9] = other;", "", 2),
+        ("if (n > 3u) floats[9] = u.far;", "", 2),
+        ("if (n > 3u) floats[9] = u.far; else floats[8] = u.m[0].x;", "", 1),
+        ("", "floats[9] = u.far;", 1),
+        ("", "for (uint i = 0u; i < n % 5u; i++) words[i + 2u] = i; floats[9] = u.far;", 1),
+        ("", "for (uint i = 0u; i < n % 5u; i++) floats[i] = u.far;", 2),
+        ("", "if (n > 3u) return; floats[9] = u.far;", 2),
+        ("", "leave(); leave(); floats[9] = u.far;", 2),
+    ] {
+        assert_eq!(roots("binding = 2", before, after), expected, "{before} ... {after}");
+    }
+}
+
+#[test]
+fn one_column_of_a_matrix_does_not_vouch_for_another() {
+    let body = "floats[9] = m[1].x;
+        if (x < 1.0) floats[200] = sqrt(m[0].y + y);
+        if (y < 2.0) floats[201] = sqrt(m[0].y + y);";
+    compute("layout(binding = 2, row_major) uniform U { mat2 m; };", body).has("Sqrt", 2);
+}

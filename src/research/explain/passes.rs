@@ -27,6 +27,7 @@ pub fn name(pass: Pass) -> &'static str {
         Pass::Strengthen => "strengthen",
         Pass::PruneMinMax => "prune-min-max",
         Pass::DropUnusedBits => "drop-unused-bits",
+        Pass::Tabulate => "tabulate",
         Pass::Preshader => "preshader",
     }
 }

@@ -2,6 +2,7 @@
 //! variables become SSA values.
 
 mod inline;
+mod loads;
 mod modf;
 mod promote;
 mod returns;
@@ -18,7 +19,7 @@ use super::{Function, Id, Inst, Op, Unsupported, invariant};
 
 /// If inlining every call would make the code more than this many times as large, only the free
 /// ones are inlined. A budget that ran out half way would be spent again by each later run.
-const MAX_GROWTH: usize = 6;
+const MAX_GROWTH: usize = 8;
 /// A body of this many words takes no more room than a call and its arguments.
 const TRIVIAL_WORDS: usize = 24;
 /// Inlining may copy this many times the size that was read, even where nothing grows.
@@ -86,6 +87,9 @@ pub fn prepare(editor: &mut Editor, inlining: Inlining) -> Result<Vec<Function>,
     }
     sweep_functions(editor, &mut functions);
     promote_globals(editor, &mut functions, &call_counts);
+    for function in functions.iter_mut().filter(|function| function.is_editable()) {
+        loads::hoist_loads(editor, function);
+    }
     Ok(functions)
 }
 

@@ -103,3 +103,8 @@ fn five_thousand_decided_branches_fold_in_one_pass() {
     let text = after(fold_branches, &format!("(let p0 w) {steps} (output o p5000)"));
     assert_eq!(["(branch", "(phi", "(iadd"].map(|word| text.matches(word).count()), [0, 0, 5000]);
 }
+
+rows! { |example| expression(|function, known| tabulate(function, known, &Default::default()), &format!("(select (ieq {example} 7) 1 (select (ieq {example} 0) 0 (isub 8 {example})))"));
+    a_chain_of_selects_on_a_small_integer_is_a_table: "to7" => "(ubfe 0x12345670 (shl to7 2) 4)";
+    a_table_must_fit_one_word: "to100" => "(select (ieq to100 7) 1 (select (ieq to100 0) 0 (isub 8 to100)))";
+}

@@ -116,6 +116,33 @@ fn rules_on_used_bits_may_build_operations_and_read_facts() {
     );
 }
 
+/// Two outputs of a random chain on one small input, whose steps may share operands.
+fn small_function(seed: u64) -> text::Shader {
+    let rng = &mut Rng::with_seed(seed);
+    let mut source = format!("(input w i32) (input v0 i32 :range 0 {})", rng.u32(1..12));
+    for step in 1..8 {
+        let mut operand = || match rng.u8(..24) {
+            0 => "w".to_owned(),
+            1..9 => rng.i32(-1..9).to_string(),
+            9..16 => format!("v{}", rng.u32(..step)),
+            _ => format!("v{}", step - 1),
+        };
+        let [a, b, c] = [operand(), operand(), operand()];
+        let op = programs::pick(rng, &["iadd", "isub", "xor", "udiv", "smin", "lshr"]);
+        source += &format!("(let v{step} (select (slt v{} {a}) {b} ({op} v0 {c})))", step - 1);
+    }
+    text::parse(&format!("{source} (output a v7) (output b v{})", rng.u32(..7))).unwrap()
+}
+
+#[test]
+fn tabulating_keeps_results() {
+    check_on(|function, known| tabulate(function, known, &Target::default()), small_function);
+    check_on(
+        |function, known| tabulate(function, known, &Target::default().without("bfe").unwrap()),
+        small_function,
+    );
+}
+
 #[test]
 fn pruning_keeps_results() {
     check(prune_min_max, &LIMITS);
