@@ -186,6 +186,7 @@ fn branches_share_work_on_a_uniform_only_where_its_buffer_is_sure_to_reach() {
         ("", "for (uint i = 0u; i < n % 5u; i++) floats[i] = u.far;", 2),
         ("", "if (n > 3u) return; floats[9] = u.far;", 2),
         ("", "leave(); leave(); floats[9] = u.far;", 2),
+        ("", "for (uint i = 0u; i < n % 5u; i++) { leave(); leave(); } floats[9] = u.far;", 2),
     ] {
         assert_eq!(roots("binding = 2", before, after), expected, "{before} ... {after}");
     }

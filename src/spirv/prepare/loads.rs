@@ -135,8 +135,8 @@ fn certain_reaches<'a>(function: &Function, cfg: &Cfg, parts: &'a [Part]) -> Vec
     for &block in cfg.order.iter().rev() {
         let at = block.index();
         let is_last = function.blocks[at].terminator.targets().next().is_none();
-        let Some(after) = later[at].or(is_last.then_some(&[])) else { continue };
         let may_end = function.blocks[at].insts.iter().any(may_end_invocation);
+        let Some(after) = later[at].or((is_last || may_end).then_some(&[])) else { continue };
         let reach = if may_end { &[] } else { after.max(own[at]) };
         for &from in cfg.predecessors(block).iter().filter(|&&it| cfg.rank(it) < cfg.rank(block)) {
             later[from.index()] = Some(later[from.index()].map_or(reach, |it| it.min(reach)));
