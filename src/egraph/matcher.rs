@@ -212,8 +212,11 @@ impl<'a> Matcher<'a> {
     /// Fails unless the operation is certainly defined.
     fn deduce(&mut self, egraph: &EGraph, plan: &Plan, expr: ExprId) -> Option<()> {
         let Expr::Op(op, operands) = &plan.instance[expr] else { return None };
-        let args = operands.iter().map(|&arg| self.facts(egraph, plan, arg));
-        let (args, ty) = (args.collect::<Option<SmallVec<[Facts; 4]>>>()?, plan.instance.ty(expr));
+        let mut args = SmallVec::<[Facts; 4]>::new();
+        for &arg in operands {
+            args.push(self.facts(egraph, plan, arg)?);
+        }
+        let ty = plan.instance.ty(expr);
         let relation = Relation::by_identity(operands);
         self.deduced[expr.index()] = facts::transfer(*op, ty, Flags::NONE, &args, relation);
         (!Op::is_partial(*op) || facts::is_defined_for(*op, ty, &args)).then_some(())

@@ -20,5 +20,5 @@ pub use analyzer::Analyzer;
 pub use bits_used::bits_used;
 pub use float::FloatFacts;
 pub use int::IntFacts;
-pub use transfer::{Relation, is_defined_for, may_wrap, transfer};
+pub use transfer::{Relation, is_defined_for, may_wrap, transfer, with_operands};
 pub use value::Facts;

@@ -35,6 +35,9 @@ impl Facts {
 
     /// A range of the wrong kind, or one that holds no value of `ty`, says nothing.
     pub fn of_bounds(ty: Ty, bounds: &Bounds) -> Self {
+        if matches!(bounds.range, Range::Any) && !bounds.not_nan && !bounds.integral {
+            return Self { uniformity: bounds.uniformity, ..Self::any(ty) };
+        }
         let facts = if ty.is_float() {
             let (lo, hi) = match bounds.range {
                 Range::Float(lo, hi) => (lo, hi),

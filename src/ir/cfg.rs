@@ -56,7 +56,8 @@ impl Cfg {
     /// Analyzes blocks `0..successors.len()`, of which there is at least one.
     pub fn new(successors: &[Blocks]) -> Self {
         let order = reverse_postorder(successors);
-        let mut cfg = Self { order, nodes: vec![BlockShape::default(); successors.len()] };
+        let nodes = successors.iter().map(|_| BlockShape::default()).collect();
+        let mut cfg = Self { order, nodes };
         for (&block, rank) in cfg.order.iter().zip(0..) {
             cfg.nodes[block.index()].rank = Some(rank);
             for next in &successors[block.index()] {

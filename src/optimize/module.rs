@@ -16,10 +16,12 @@ const SIZE_WEIGHT: f64 = 0.1;
 /// The share that a new module must save, after paying for its growth. Below it lies the model's
 /// noise, which would lead each further run to yet another form.
 const LEAST_SAVING: f64 = 0.02;
-/// A smaller gain is taken if a short shader loses this share of its size, which noise does not do.
+/// A smaller gain is taken if the module loses this share of its size, which noise does not do.
 const LEAST_SHRINKAGE: f64 = 0.01;
 /// In a shader of more instructions, any new spelling moves a driver's count by a few.
 const SHORT: f64 = 100.0;
+/// This many instructions stand out from that noise in a shader of any length.
+const CLEAR_SAVING: f64 = 16.0;
 
 /// The new words of a module, and whether something had to change whatever it gains.
 struct Improved {
@@ -29,11 +31,17 @@ struct Improved {
 
 impl Improved {
     fn pays_for_its_size(&self, original: &[u32], report: &Report) -> bool {
-        let gain = 1.0 - report.cost_after / report.cost_before;
+        let saved = report.cost_before - report.cost_after;
+        let gain = saved / report.cost_before;
         let growth = self.words.len() as f64 / original.len() as f64 - 1.0;
         self.is_forced
             || gain - SIZE_WEIGHT * growth.max(0.0) >= LEAST_SAVING
-            || -growth >= LEAST_SHRINKAGE && report.cost_after < SHORT
+            || -growth >= LEAST_SHRINKAGE && (report.cost_after < SHORT || saved >= CLEAR_SAVING)
+    }
+
+    /// Less inlining finds nothing new, but it can undo growth or make the shader short.
+    fn may_pay_if_smaller(&self, original: &[u32], report: &Report) -> bool {
+        self.words.len() > original.len() || report.cost_after < 2.0 * SHORT
     }
 }
 
@@ -54,7 +62,7 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<(Vec<u32>, Report), 
             Ok(Some(new)) if new.pays_for_its_size(words, &report) => {
                 return Ok((new.words, report));
             }
-            Ok(Some(_)) if may_inline_less => continue,
+            Ok(Some(new)) if may_inline_less && new.may_pay_if_smaller(words, &report) => continue,
             Ok(Some(_)) => report
                 .notes
                 .push("the module is left as it is: its gain is too small for its size".into()),

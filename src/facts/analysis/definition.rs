@@ -1,14 +1,14 @@
 //! What one value's definition says of it.
 
-use smallvec::SmallVec;
-
-use crate::facts::{Facts, Relation, transfer};
+use crate::facts::{Facts, Relation, transfer, with_operands};
 use crate::ir::{Def, Flags, Function, Leaf, Node, Op, Source, Ty, Value};
 
 /// The facts of `node`, given those of its operands.
 pub fn of_node(function: &Function, node: &Node, operand: impl FnMut(Value) -> Facts) -> Facts {
-    let args: SmallVec<[Facts; 4]> = node.args.iter().copied().map(operand).collect();
-    transfer(node.op, node.ty, node.flags, &args, Relation::of(function, node))
+    let relation = Relation::of(function, node);
+    with_operands(&node.args, operand, |args| {
+        transfer(node.op, node.ty, node.flags, args, relation)
+    })
 }
 
 /// What a value's own definition says.

@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::operands::GuardedOperands;
 use super::refinements::Refinements;
 use super::widen::Widening;
-use crate::facts::Facts;
+use crate::facts::{Facts, with_operands};
 use crate::ir::{BlockId, Cfg, Function, Leaf, Source, Value};
 
 /// After this many sweeps over a loop, its phis and those of its inner loops are taken to be anything.
@@ -315,9 +315,10 @@ impl<'a> Sweep<'a> {
             self.refinements.push(value, old.with_range_of(&new), from);
             if let Some(node) = node {
                 read.extend((value != guard.subject()).then_some(value));
-                let args: SmallVec<[Facts; 4]> =
-                    node.args.iter().map(|&arg| self.current(arg)).collect();
-                let Some(limits) = operand_limits(node, &new, &args) else { return false };
+                let limit = |args: &[Facts]| operand_limits(node, &new, args);
+                let Some(limits) = with_operands(&node.args, |arg| self.current(arg), limit) else {
+                    return false;
+                };
                 pending.extend(limits.into_iter().map(|(index, limit)| (node.args[index], limit)));
             }
         }

@@ -20,6 +20,20 @@ pub fn may_wrap(a: &Facts, b: &Facts) -> bool {
     a.int().zip(b.int()).is_none_or(|(a, b)| b.umax > a.ty.ones().saturating_sub(a.umax))
 }
 
+/// Gives `read` the facts of each operand. Facts are large, so the usual counts are built in place.
+pub fn with_operands<T: Copy, R>(
+    operands: &[T],
+    mut facts: impl FnMut(T) -> Facts,
+    read: impl FnOnce(&[Facts]) -> R,
+) -> R {
+    match *operands {
+        [a] => read(&[facts(a)]),
+        [a, b] => read(&[facts(a), facts(b)]),
+        [a, b, c] => read(&[facts(a), facts(b), facts(c)]),
+        _ => read(&Vec::from_iter(operands.iter().copied().map(facts))),
+    }
+}
+
 /// The facts of `op` applied to operands with the facts `args`.
 pub fn transfer(op: Op, ty: Ty, flags: Flags, args: &[Facts], relation: Relation) -> Facts {
     let any = Facts::any(ty);
