@@ -106,7 +106,8 @@ fn agreement(module: &Module, words: &[u32]) -> Agreement {
 #[test]
 fn generated_shaders_give_what_lavapipe_gives() {
     let (mut compared, mut inexact) = ([0, 0], Vec::new());
-    for seed in 0..setting("SATURA_ON_DEVICE", 150) {
+    let first = setting("SATURA_SEED", 0);
+    for seed in first..first + setting("SATURA_ON_DEVICE", 150) {
         let module = generate(seed, Audience::Device);
         validate(&module.write()).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let mut random = fastrand::Rng::with_seed(seed);
